@@ -1,0 +1,1 @@
+"""The command line, the study folder, the supervision of a run, and the console."""

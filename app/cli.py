@@ -1,0 +1,53 @@
+"""The `wordlock` command: gathers the subcommands and turns errors into one sentence."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from ..analysis.errors import AnalysisError
+from ..experiments.errors import ExperimentError
+from ..hardware.errors import HardwareError
+from ..stimuli.errors import StimulusError
+from . import commands
+from .errors import StudyError
+
+USER_ERRORS = (StudyError, ExperimentError, AnalysisError, HardwareError, StimulusError)
+
+
+def build_cli() -> typer.Typer:
+    """Each module of `commands` offers `command`: a function, or a Typer of subcommands."""
+    cli = typer.Typer(
+        help="EEG reading experiments, from the spreadsheet to the report. "
+        "New here? Try `wordlock demo`.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    cli.callback()(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = import_module(f"{commands.__name__}.{module.name}").command
+        name = module.name.rstrip("_")
+        if isinstance(command, typer.Typer):
+            cli.add_typer(command, name=name)
+        else:
+            cli.command(name)(command)
+    return cli
+
+
+def describe_error(error: Exception) -> str:
+    """The sentence that a user reads in place of a traceback."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{os.fsdecode(error.filename)}: {error.strerror}."
+    return str(error)
+
+
+def main() -> None:
+    try:
+        build_cli()(prog_name="wordlock")
+    except (*USER_ERRORS, OSError) as error:
+        print(f"Error: {describe_error(error)}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Speed targets, measured beside their peers. `make bench` runs them all."""

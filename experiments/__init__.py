@@ -1,0 +1,1 @@
+"""Paradigms as plain schedules, the presenter, the simulated reader and study templates."""

@@ -1,0 +1,1 @@
+"""Amplifiers, triggers, markers, clocks and recordings."""

@@ -1,0 +1,1 @@
+"""Materials, words, their annotations and language models."""
