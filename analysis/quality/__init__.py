@@ -1,0 +1,1 @@
+"""Electrode faults, found the same way live and in a finished recording."""
