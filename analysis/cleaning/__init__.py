@@ -1,0 +1,1 @@
+"""The one pipeline from a recording to clean epochs, for every kind of study."""

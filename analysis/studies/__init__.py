@@ -1,0 +1,1 @@
+"""Whole analyses, from a study's recordings or other people's data to a report."""
