@@ -1,0 +1,1 @@
+"""A run: its three processes, the private link between them, and their supervisor."""

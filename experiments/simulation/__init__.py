@@ -1,0 +1,1 @@
+"""A simulated reader, behind an emulator or faster than real time."""
