@@ -1,0 +1,1 @@
+"""Trigger boxes and the codes that they send."""
