@@ -1,0 +1,1 @@
+"""What can be known about a study before the participant sits down."""

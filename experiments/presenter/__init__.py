@@ -1,0 +1,1 @@
+"""The presenter, which plays any schedule in a PsychoPy window."""

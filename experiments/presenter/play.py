@@ -1,0 +1,111 @@
+"""Presenting a schedule: opens the window, the marker stream and the boxes, and plays."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+import psutil
+
+from ...hardware.lsl import MarkerOutlet
+from ...hardware.markers import Marker
+from ...hardware.settings import TriggerSettings
+from ...hardware.triggers.boxes import open_trigger_box
+from ..errors import ExperimentError
+from ..schedule import Schedule
+from ..settings import ExperimentSettings
+from .inputs import ButtonBox
+from .pacing import Clock, measure_refresh
+from .participant import AutomaticParticipant, Participant, Stopped
+from .player import Host, Outcome, Player
+from .typesetting import reads_right_to_left
+from .window import Window
+
+RECORDER_TIMEOUT_S = 60
+NO_VSYNC = (
+    "This screen has no vsync, so the times of the words cannot be trusted. Turn vertical sync on "
+    "in the graphics driver, and use a directly connected monitor in full screen. To try the "
+    "study out as it is, run it with --pilot."
+)
+
+
+def present(
+    schedule: Schedule,
+    settings: ExperimentSettings,
+    triggers: TriggerSettings,
+    marker_stream: str,
+    host: Host,
+    first_screen: int = 0,
+    banner: str = "",
+    automatic: bool = False,
+    require_vsync: bool = True,
+) -> Outcome:
+    """Plays `schedule` from `first_screen`, once something listens to the LSL `marker_stream`.
+
+    Logs `display`, `answer`, `block_done` and `finished` through `host`. With `automatic`, no
+    keys are needed.
+    """
+    clock = Clock()
+    with ExitStack() as stack:
+        outlet = stack.enter_context(closing(MarkerOutlet(marker_stream)))
+        trigger_box = stack.enter_context(closing(open_trigger_box(triggers)))
+        right_to_left = reads_right_to_left("".join(schedule.words["word"][:1000]))
+        window = stack.enter_context(closing(Window(settings.display, banner, right_to_left)))
+        buttons = None
+        if settings.responses.button_port:
+            buttons = stack.enter_context(closing(ButtonBox(settings.responses, window.presses)))
+        stack.enter_context(_undisturbed())
+        window.draw(None)
+        refresh = measure_refresh(window.flip, clock)
+        if require_vsync and not refresh.vsync:
+            raise ExperimentError(NO_VSYNC)
+        if not outlet.wait_for_consumers(RECORDER_TIMEOUT_S):
+            raise ExperimentError(
+                f"The recorder did not connect to the markers within {RECORDER_TIMEOUT_S} s, so "
+                "nothing was shown. Check that no firewall blocks Python, and run it again."
+            )
+        host.log("display", refresh_hz=refresh.rate_hz, vsync=refresh.vsync, size=window.size_px)
+
+        def send(marker: Marker, time_s: float) -> None:
+            if marker.code:
+                trigger_box.send(marker.code)
+            outlet.push(marker, time_s)
+
+        def poll() -> None:
+            window.poll()
+            if host.should_stop():
+                raise Stopped
+            if buttons and buttons.unplugged:
+                raise ExperimentError(
+                    "The button box was unplugged. Plug it in and run the same command to go on."
+                )
+
+        participant = AutomaticParticipant if automatic else Participant
+        player = Player(
+            schedule,
+            settings,
+            triggers,
+            window=window,
+            refresh=refresh,
+            participant=participant(settings, window.presses, poll, clock),
+            send=send,
+            host=host,
+            clock=clock,
+        )
+        return player.play(first_screen)
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Keeps long garbage collections, and where allowed other programs, out of the way."""
+    process = psutil.Process()
+    usual = process.nice()
+    with suppress(psutil.AccessDenied):
+        process.nice(psutil.HIGH_PRIORITY_CLASS if sys.platform == "win32" else -10)
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        with suppress(psutil.AccessDenied):
+            process.nice(usual)

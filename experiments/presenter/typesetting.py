@@ -1,0 +1,109 @@
+"""Text as images. No window is needed, so `check` measures exactly what a run will show."""
+
+import math
+import re
+import unicodedata
+
+from PIL import Image, ImageColor, ImageDraw, ImageFont, features
+
+from ..errors import ExperimentError
+from ..settings import DisplaySettings
+from .fonts import find_font
+
+LINE_SPACING = 1.5
+PARAGRAPH_WIDTH = 0.8
+BANNER_HEIGHT = 0.06
+
+
+class Typesetter:
+    def __init__(
+        self, display: DisplaySettings, size_px: tuple[int, int], right_to_left: bool = False
+    ) -> None:
+        """`size_px` stands for the whole monitor, so that a window is a scale model of it."""
+        self.size_px = size_px
+        self.px_per_cm = size_px[0] / display.screen_width_cm
+        self._distance_cm = display.distance_cm
+        self.ink = _colour(display.text_colour, "text_colour")
+        self.background = _colour(display.background_colour, "background_colour")
+        if self.ink == self.background:
+            raise ExperimentError(
+                "text_colour and background_colour are the same, so nothing could be read. "
+                "Change one under [display] in study.toml."
+            )
+        self.font = find_font(display.font)
+        self.word_font = self.font.at(self.px(display.word_size_deg))
+        self.message_font = self.font.at(self.px(display.message_size_deg))
+        # Alone on the screen, "1948," has no letters to say on which side its comma goes.
+        self._word_direction = "rtl" if right_to_left and features.check("raqm") else None
+
+    def px(self, angle_deg: float) -> float:
+        return 2 * self._distance_cm * math.tan(math.radians(angle_deg) / 2) * self.px_per_cm
+
+    def word(self, text: str) -> Image.Image:
+        return self._lines([" ".join(text.split())], self.word_font, self._word_direction)
+
+    def paragraphs(self, text: str) -> Image.Image:
+        """Centred lines, wrapped to the screen."""
+        return self._lines(self.wrap(text, self.message_font), self.message_font, None)
+
+    def banner(self, text: str) -> Image.Image:
+        width, height = self.size_px[0], _even(BANNER_HEIGHT * self.size_px[1])
+        image = Image.new("RGB", (width, height), "#ffb000")
+        size_px = min(0.6 * height, 1.3 * width / len(text))
+        font = find_font(DisplaySettings().font).at(size_px)
+        ImageDraw.Draw(image).text((width / 2, height / 2), text, "black", font, anchor="mm")
+        return image
+
+    def fits(self, width_px: float, height_px: float = 0) -> bool:
+        width, height = self.size_px
+        return width_px <= width and height_px <= height * (1 - 2 * BANNER_HEIGHT)
+
+    def wrap(self, text: str, font: ImageFont.FreeTypeFont) -> list[str]:
+        width_px = PARAGRAPH_WIDTH * self.size_px[0]
+        lines = []
+        for paragraph in text.expandtabs(4).split("\n"):
+            line = ""
+            for word in re.findall(r" *[^ ]+", paragraph):
+                # Chinese and Japanese have no spaces to break at.
+                for piece in word if font.getlength(word) > width_px else [word]:
+                    if line and font.getlength(line + piece) > width_px:
+                        lines.append(line)
+                        line, piece = "", piece.lstrip()
+                    line += piece
+            lines.append(line)
+        return lines
+
+    def _lines(
+        self, lines: list[str], font: ImageFont.FreeTypeFont, direction: str | None
+    ) -> Image.Image:
+        lines = [unicodedata.normalize("NFC", line) for line in lines]
+        step_px = LINE_SPACING * font.size
+        # The margin holds overhanging letters and stacked accents.
+        width = _even(max(font.getlength(line, direction=direction) for line in lines) + font.size)
+        height = _even(step_px * len(lines) + font.size)
+        image = Image.new("RGB", (width, height), self.background)
+        draw = ImageDraw.Draw(image)
+        for row, line in enumerate(lines):
+            centre = (width // 2, round(height / 2 + step_px * (row - (len(lines) - 1) / 2)))
+            draw.text(centre, line, self.ink, font, anchor="mm", direction=direction)
+        return image
+
+
+def reads_right_to_left(text: str) -> bool:
+    classes = [unicodedata.bidirectional(character) for character in text]
+    return classes.count("R") + classes.count("AL") > classes.count("L")
+
+
+def _even(length_px: float) -> int:
+    """Centred on the screen, an image with even sides lies exactly on its pixels."""
+    return 2 * math.ceil(length_px / 2)
+
+
+def _colour(name: str, setting: str) -> tuple[int, ...]:
+    try:
+        return ImageColor.getrgb(name)[:3]
+    except ValueError:
+        raise ExperimentError(
+            f"{setting} under [display] in study.toml is '{name}', which is not a colour. "
+            "Use a name such as white or a code such as #404040."
+        ) from None
