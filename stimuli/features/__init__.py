@@ -1,0 +1,1 @@
+"""What is known about each word: length, frequency and whether it carries a fact."""

@@ -1,0 +1,259 @@
+"""The one reader of users' text files and tables, and the one writer of TSV."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+import pandas as pd
+
+from .cache import write_atomically
+from .errors import StimulusError
+from .formats.delimited import NO_SEPARATOR, SEPARATORS, split_rows
+from .formats.excel import AlteredCell, read_sheets
+from .formats.frank import read_records
+
+MAX_FILE_BYTES = 100_000_000
+MAX_TITLE_ROWS = 50
+
+# A short file fits many code pages. Offering only the one that Windows uses for the study's
+# language, beside scripts that cannot be mistaken for it, is what makes the detection reliable.
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 cp932 cp1251"
+_CODE_PAGES = {
+    **dict.fromkeys(("cs", "hr", "hu", "pl", "ro", "sk", "sl"), "cp1250"),
+    **dict.fromkeys(("et", "lt", "lv"), "cp1257"),
+    **dict.fromkeys(("ar", "fa", "ur"), "cp1256"),
+    **{"el": "cp1253", "tr": "cp1254", "he": "cp1255", "th": "cp874", "ko": "cp949", "zh": "big5"},
+}
+_OTHER_FORMATS = (".xls", ".ods", ".numbers", ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
+_NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
+# What a spreadsheet would run as a formula. Numbers and bare dashes are harmless.
+_FORMULA = re.compile(rf"'*(?!(?:{_NUMBER}|[+-]+)\Z)[=+\-@]")
+_MISSING = ("", "na", "n/a", "nan", "#n/a", "null", "-")
+_YES = ("1", "1.0", "true", "t", "yes", "y", "x", "wahr", "ja", "vrai", "oui", "sí", "sì", "是")
+_NO = ("0", "0.0", "false", "f", "no", "n", "falsch", "nein", "faux", "non", "nee", "否")
+
+logger = logging.getLogger(__name__)
+
+
+def read_text(path: Path | str, language: str = "en") -> str:
+    """The text of a file, with plain line ends. `language` helps with old Windows encodings."""
+    path = _readable(path)
+    data = path.read_bytes()
+    candidates = [*_ENCODINGS.split(), _CODE_PAGES.get(language, "cp1252")]
+    encoding = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=candidates, no_match_encoding="utf-8"
+    )["encoding"]
+    text = data.decode(encoding or "utf-8", errors="replace")
+    if damage := re.search("[\ufffd\0]", text):
+        line = text.count("\n", 0, damage.start()) + 1
+        raise StimulusError(
+            f"{path.name} line {line} holds something that is not text. "
+            "Correct it, or save the file again as UTF-8."
+        )
+    return re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
+
+
+def read_table(
+    path: Path | str,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, Sequence[str]] | None = None,
+    language: str = "en",
+) -> pd.DataFrame:
+    """A CSV, TSV, Excel or JSON table as text cells, indexed by the row numbers that a user sees.
+
+    The header is the first row with the `required` columns. These and the `optional` ones are
+    found in any letter case or under their `aliases`, and are returned as they were asked for.
+    Other columns keep their own names.
+    """
+    path = _readable(path)
+    spellings = {name: [name, *(aliases or {}).get(name, ())] for name in (*required, *optional)}
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        sheets = read_sheets(path)
+    elif path.suffix.lower() in (".json", ".jsonl"):
+        sheets = {"": read_records(read_text(path, language), path)}
+    else:
+        sheets = {"": _delimited_rows(read_text(path, language), spellings, required)}
+    headers = {name: _find_header(rows, spellings, required) for name, rows in sheets.items()}
+    best = max(headers, key=lambda name: headers[name][0][0], default="")
+    if not any(map(any, sheets.get(best, []))):
+        raise StimulusError(f"{path.name} is empty. It needs a header row and rows below it.")
+    (n_found, *_), at = headers[best]
+    header = [cell.strip() for cell in sheets[best][at]]
+    found = _match_columns(header, spellings)
+    if missing := [name for name in required if name not in found.values()]:
+        present = ", ".join(cell[:30] for cell in header[:20] if cell)
+        raise StimulusError(
+            f"{path.name} has no column called {' or '.join(spellings[missing[0]][:2])}; row "
+            f"{at + 1} holds: {present}. Rename a column, or add a header row that names it."
+        )
+    if required and sum(score[0] == n_found for score, _ in headers.values()) > 1:
+        logger.warning(f"{path.name}: only the sheet {best} is read.")
+    return _frame(sheets[best], at, found, path)
+
+
+def column_key(name: str) -> str:
+    """A column's name without the differences that people do not mean: case, spaces and dashes."""
+    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFC", name)).casefold()
+
+
+def find_column(columns: Iterable[str], name: str) -> str | None:
+    """The column that a user means by `name`."""
+    columns = list(columns)
+    loose = (column for column in columns if column_key(column) == column_key(name))
+    return name if name in columns else next(loose, None)
+
+
+def as_number(cell: str) -> float | None:
+    """The number in a cell, with a decimal point or comma: NaN if it is blank, None if text."""
+    cell = cell.strip().replace("−", "-")
+    if cell.casefold() in _MISSING:
+        return float("nan")
+    if re.fullmatch(rf"{_NUMBER} ?%", cell):
+        return float(cell[:-1].replace(",", ".")) / 100
+    return float(cell.replace(",", ".")) if re.fullmatch(_NUMBER, cell) else None
+
+
+def as_numbers(cells: pd.Series) -> pd.Series | None:
+    """A column as floats, or None unless it holds numbers and blanks only.
+
+    Codes such as 007 are not numbers. Nor is 1,234, unless other cells show the comma is decimal.
+    """
+    texts = cells.fillna("").astype(str)
+    numbers = {cell: as_number(cell) for cell in texts.unique()}
+    commas = [cell for cell in numbers if "," in cell]
+    if (
+        None in numbers.values()
+        or any(re.match(r"0\d", cell) for cell in numbers)
+        or (commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas))
+    ):
+        return None
+    values = texts.map(numbers).astype(float)
+    return values if values.notna().any() else None
+
+
+def as_flag(cell: str) -> bool | None:
+    """Yes or no, however it is spelled; None for anything else."""
+    cell = cell.strip().casefold()
+    return True if cell in _YES else False if cell in _NO else None
+
+
+def flag_column(table: pd.DataFrame, column: str, path: Path) -> list[bool]:
+    """A yes-or-no column of a table from `read_table`. Blank cells, or no such column, mean no."""
+    cells = table.get(column, pd.Series("", index=table.index))
+    for row, cell in cells.items():
+        if cell and as_flag(cell) is None:
+            raise StimulusError(f"{path.name} row {row}: {column} must be yes, no or empty.")
+    return [bool(as_flag(cell)) for cell in cells]
+
+
+def write_table(
+    frame: pd.DataFrame, target: Path | str | TextIO, missing: str = "", for_excel: bool = False
+) -> None:
+    """Write TSV. Text that a spreadsheet would run gets an apostrophe, which `read_table` drops.
+
+    `for_excel` adds the byte-order mark without which Excel garbles accents.
+    """
+    safe = frame.rename(columns=_defuse)
+    for index, dtype in enumerate(safe.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(index, safe.iloc[:, index].astype(object).map(_defuse))
+    text = safe.to_csv(sep="\t", index=False, na_rep=missing, lineterminator="\n")
+    if isinstance(target, Path | str):
+        write_atomically(Path(target), text.encode("utf-8-sig" if for_excel else "utf-8"))
+    else:
+        target.write(text)
+
+
+def _defuse(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    cell = re.sub(r"\r\n?", "\n", cell) if "\r" in cell else cell
+    return f"'{cell.lstrip()}" if _FORMULA.match(cell.lstrip()) else cell
+
+
+def _restore(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _readable(path: Path | str) -> Path:
+    path = Path(path)
+    if not path.is_file():
+        raise StimulusError(f"There is no file {path}. Check its name and folder.")
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise StimulusError(f"{path.name} cannot be read. Save it as .xlsx, .csv or .txt.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise StimulusError(f"{path.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
+    return path
+
+
+def _match_columns(header: list[str], spellings: Mapping[str, Sequence[str]]) -> dict[int, str]:
+    """The index of each column that was asked for and is there."""
+    found: dict[int, str] = {}
+    for name, options in spellings.items():
+        free = {cell.strip(): at for at, cell in reversed([*enumerate(header)]) if at not in found}
+        matches = (find_column(free, option) for option in options)
+        if match := next(filter(None, matches), None):
+            found[free[match]] = name
+    return found
+
+
+def _find_header(
+    rows: Iterable[list[str]], spellings: Mapping[str, Sequence[str]], required: Sequence[str]
+) -> tuple[tuple[int, int, int], int]:
+    """How well the best of the first rows serves as the header, and its index."""
+    filled = ((at, row) for at, row in enumerate(rows) if any(map(str.strip, row)))
+    best = (-1, 0, 0), 0
+    for at, row in islice(filled, MAX_TITLE_ROWS):
+        names = set(_match_columns(row, spellings).values())
+        width = sum(bool(cell.strip()) for cell in row)
+        # With no name to go by, the header is the first row that is wider than a title.
+        score = len(names.intersection(required)), len(names), min(width, 2)
+        if score > best[0]:
+            best = score, at
+    return best
+
+
+def _delimited_rows(
+    text: str, spellings: Mapping[str, Sequence[str]], required: Sequence[str]
+) -> list[list[str]]:
+    """The rows under the separator that makes the best header."""
+    choices = []
+    for separator in (NO_SEPARATOR, *SEPARATORS):
+        score, at = _find_header(split_rows(text, separator), spellings, required)
+        header = next(islice(split_rows(text, separator), at, None), [])
+        choices.append(((*score[:2], -at if score[1] else 0, len(header)), separator))
+    (*_, width), separator = max(choices, key=lambda choice: choice[0])
+    return list(split_rows(text, separator, width))
+
+
+def _frame(rows: list[list[str]], at: int, found: dict[int, str], path: Path) -> pd.DataFrame:
+    header = [_restore(cell) for cell in rows[at]]
+    names = {index: found.get(index, name) for index, name in enumerate(header) if name}
+    if len(set(names.values())) < len(names):
+        twice = next(name for name in names.values() if [*names.values()].count(name) > 1)
+        raise StimulusError(f"{path.name} has two columns called {twice}. Rename one.")
+    body = {}
+    for number, row in enumerate(rows[at + 1 :], start=at + 2):
+        cells = [_restore(cell) for cell in row] + [""] * (len(header) - len(row))
+        if any(cells[len(header) :]):
+            raise StimulusError(
+                f"{path.name} row {number} has more cells than the header. If a text holds the "
+                "sign that separates the columns, put double quotes around that text."
+            )
+        for index, cell in enumerate(row):
+            if isinstance(cell, AlteredCell) and index in names:
+                message = f"{path.name}: {cell.problem}. Format it as Text and type it again."
+                if index in found:
+                    raise StimulusError(message)
+                logger.warning(message)
+        kept = [cells[index] for index in names]
+        if any(kept) and (len(names) == 1 or cells != header):
+            body[number] = kept
+    return pd.DataFrame(list(body.values()), index=list(body), columns=[*names.values()], dtype=str)

@@ -1,0 +1,1 @@
+"""Word vectors and surprisal from transformers and from static vector files."""
