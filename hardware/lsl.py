@@ -6,6 +6,7 @@ import time
 from collections import deque
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element, fromstring
 
 import numpy as np
 import pylsl
@@ -14,7 +15,6 @@ from pylsl.util import LostError
 from pylsl.util import TimeoutError as LslTimeoutError
 
 from .markers import Marker
-from .stream import StreamInfo
 
 LINK_ERRORS = (LostError, LslTimeoutError)
 CONNECT_TIMEOUT_S = 3.0
@@ -80,20 +80,29 @@ class MarkerOutlet(Outlet):
 
 
 class SampleOutlet(Outlet):
-    def __init__(self, name: str, stream: StreamInfo, content: str = "EEG") -> None:
-        value_format = "double64" if stream.dtype == "float64" else "float32"
-        description = pylsl.StreamInfo(
-            name, content, len(stream.channels), stream.rate_hz, value_format, f"wordlock {name}"
+    def __init__(self, header_xml: bytes) -> None:
+        """Described by a header as XDF files have them."""
+        header = fromstring(header_xml)
+        name, content, n_channels, rate_hz, value_format = (
+            header.findtext(tag, "")
+            for tag in ("name", "type", "channel_count", "nominal_srate", "channel_format")
         )
-        _append_description(description.desc(), stream)
+        description = pylsl.StreamInfo(
+            name, content, int(n_channels), float(rate_hz), value_format, f"wordlock {name}"
+        )
+        _copy_children(header.findall("desc/*"), description.desc())
         super().__init__(description, buffer_s=30)
 
     def push(self, samples: NDArray[np.floating], times_s: NDArray[np.float64]) -> None:
         self._outlet.push_chunk(samples, times_s.tolist())
 
 
-def _append_description(node: Any, stream: StreamInfo) -> None:
-    raise NotImplementedError
+def _copy_children(children: list[Element], parent: Any) -> None:
+    for child in children:
+        if len(child):
+            _copy_children(list(child), parent.append_child(child.tag))
+        else:
+            parent.append_child_value(child.tag, child.text or "")
 
 
 class Directory:
@@ -116,11 +125,12 @@ class Inlet:
     def __init__(self, found: Any) -> None:
         self.identity = self.identify(found)
         self.carries_text = found.channel_format() == pylsl.cf_string
+        self.rate_hz: float = found.nominal_srate()
         self._inlet = pylsl.StreamInlet(found, max_buflen=60, as_numpy=True)
         self.header_xml: str = self._inlet.info(CONNECT_TIMEOUT_S).as_xml()
         self._offset_s = 0.0 if _confined else self._inlet.time_correction(CONNECT_TIMEOUT_S)
         self._inlet.open_stream(CONNECT_TIMEOUT_S)
-        self._max_samples = max(256, int(found.nominal_srate() / 4))
+        self._max_samples = max(256, int(self.rate_hz / 4))
 
     @staticmethod
     def identify(found: Any) -> tuple[object, ...]:

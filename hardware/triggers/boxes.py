@@ -82,7 +82,11 @@ class SerialBox:
         with self._changed:
             if not code or self.failure:
                 return
-            if not self._waiting and not self._pulse_ends_s and time.perf_counter() >= self._free_at_s:
+            if (
+                not self._waiting
+                and not self._pulse_ends_s
+                and time.perf_counter() >= self._free_at_s
+            ):
                 self._start_pulse(code)
             elif len(self._waiting) < MAX_WAITING:
                 self._waiting.append(code)

@@ -1,0 +1,1 @@
+"""Amplifiers in software: they speak the real bytes and misbehave on request."""

@@ -1,0 +1,51 @@
+"""An eye tracker's LSL stream, which may come and go while the EEG is recorded."""
+
+from xml.etree.ElementTree import fromstring
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..lsl import Follower, Inlet, now_s
+from ..recording.headers import declared_channels
+from ..stream import Channel, StreamInfo
+
+SILENCE_S = 3.0
+
+
+class GazeInlet(Follower):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._stream: StreamInfo | None = None
+        self._inlet: Inlet | None = None
+        self._is_usable = True
+        self._heard_s = now_s()
+
+    def pull(self) -> list[tuple[StreamInfo, NDArray[np.float64], NDArray[np.float64]]]:
+        """(stream, samples, times_s) for all that arrived since the last call. Never blocks."""
+        pulled = []
+        for inlet, samples, times_s in self.take():
+            if inlet is not self._inlet:
+                self._meet(inlet)
+            if self._stream and self._is_usable:
+                pulled.append((self._stream, samples.astype(float), times_s))
+                self._heard_s = now_s()
+        return pulled
+
+    def problems(self) -> dict[str, str]:
+        if not self._is_usable:
+            return {"gaze": f"'{self.name}' sends text, or other channels than before. Check it."}
+        if now_s() - self._heard_s > SILENCE_S:
+            return {"gaze": f"No gaze is coming from '{self.name}'. Start the tracker's LSL app."}
+        return {}
+
+    def _meet(self, inlet: Inlet) -> None:
+        self._inlet = inlet
+        header = fromstring(inlet.header_xml)
+        channels = tuple(
+            Channel(entry.label or f"Ch{number}", "misc", entry.unit)
+            for number, entry in enumerate(declared_channels(header), 1)
+        )
+        if not self._stream and not inlet.carries_text:
+            self._stream = StreamInfo(self.name, inlet.rate_hz, channels, dtype="float64")
+        same_channels = self._stream is not None and self._stream.channels == channels
+        self._is_usable = same_channels and not inlet.carries_text
