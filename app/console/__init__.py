@@ -1,0 +1,1 @@
+"""The experimenter's window. It only draws and sends commands, so it may freeze without harm."""

@@ -1,0 +1,52 @@
+"""The console's door to pyqtgraph: plots in its colours that take neither keys nor drags."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor, QFont
+
+from . import theme
+
+# Left to itself, pyqtgraph may choose another Qt binding that happens to be installed.
+os.environ["PYQTGRAPH_QT_LIB"] = "PyQt6"
+pg: Any = import_module("pyqtgraph")
+
+
+def make_plot(x_unit: str, y_unit: str) -> Any:
+    plot = pg.PlotWidget(background=theme.PANEL, enableMenu=False)
+    plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    plot.setMouseEnabled(False, False)
+    plot.hideButtons()
+    plot.setMinimumHeight(90)
+    font = QFont()
+    font.setPixelSize(10)
+    for side, unit in (("bottom", x_unit), ("left", y_unit)):
+        axis = plot.getAxis(side)
+        axis.setPen(theme.DIM)
+        axis.setTextPen(theme.MUTED)
+        axis.setStyle(tickFont=font, maxTickLevel=1, tickLength=3)
+        axis.enableAutoSIPrefix(False)
+        axis.setLabel(unit, **{"color": theme.MUTED, "font-size": "10px"})
+    plot.getAxis("left").setWidth(48)
+    return plot
+
+
+def add_curve(plot: Any, color: str, width: float = 1.0, dashed: bool = False) -> Any:
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    pen = pg.mkPen(color, width=width, style=style)
+    curve = pg.PlotCurveItem(pen=pen, antialias=True, connect="finite")
+    plot.addItem(curve)
+    return curve
+
+
+def add_zero_lines(plot: Any) -> None:
+    for angle in (0, 90):
+        plot.addItem(pg.InfiniteLine(0, angle, pen=pg.mkPen(theme.DIM)), ignoreBounds=True)
+
+
+def translucent(color: str, alpha: int) -> QColor:
+    tint = QColor(color)
+    tint.setAlpha(alpha)
+    return tint

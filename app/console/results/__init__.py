@@ -1,0 +1,1 @@
+"""The running ERP, its scalp map and the running RSA."""

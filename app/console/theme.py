@@ -1,0 +1,42 @@
+"""Colours and the style sheet. Hues are Okabe and Ito's, and none carries a meaning by itself."""
+
+BACKGROUND = "#11151b"
+PANEL = "#1a2029"
+RAISED = "#2a3340"
+GRID = "#232b36"
+TEXT = "#e3e8ef"
+MUTED = "#93a0b2"
+DIM = "#5c6878"
+BLUE = "#56b4e9"
+ORANGE = "#f0a020"
+RED = "#c8400a"
+YELLOW = "#f0e442"
+GREEN = "#009e73"
+TRACES = ("#c9d6e6", "#86b9dd")
+GROUPS = (BLUE, ORANGE, "#2fcf9f", "#e08fbb", YELLOW, "#f07a45")
+
+STYLE_SHEET = f"""
+QWidget {{ color: {TEXT}; font-size: 12px; }}
+QWidget#window {{ background: {BACKGROUND}; }}
+QWidget#panel {{ background: {PANEL}; border-radius: 6px; }}
+QLabel#muted {{ color: {MUTED}; }}
+QLabel#heading {{ font-weight: bold; font-size: 13px; }}
+QPushButton {{ background: {RAISED}; border: none; border-radius: 4px; padding: 5px 10px; }}
+QPushButton:hover {{ background: #3a4657; }}
+QPushButton:checked {{ background: #2b6a93; }}
+QPushButton:disabled {{ background: {GRID}; color: {DIM}; }}
+QPushButton#primary:enabled {{ background: #0072b2; font-weight: bold; }}
+QPushButton#step {{ padding: 3px 0; font-size: 14px; }}
+QLineEdit {{ background: {BACKGROUND}; border: 1px solid {RAISED}; padding: 4px; }}
+QListWidget {{ background: transparent; border: none; }}
+QListWidget::item {{ padding: 2px; }}
+QListWidget::item:selected {{ background: {RAISED}; }}
+QProgressBar {{ background: {RAISED}; border: none; border-radius: 3px; }}
+QProgressBar::chunk {{ background: {BLUE}; border-radius: 3px; }}
+QSplitter::handle {{ background: transparent; }}
+QScrollBar {{ background: transparent; width: 8px; }}
+QScrollBar::handle {{ background: {DIM}; border-radius: 4px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QToolTip {{ background: {RAISED}; color: {TEXT}; border: none; padding: 4px; }}
+"""

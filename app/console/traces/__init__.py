@@ -1,0 +1,1 @@
+"""The sweeping display of the signal."""
