@@ -28,7 +28,7 @@ _CATEGORIES: dict[str, Category] = {
     **dict.fromkeys(("place", "places"), "place"),
 }
 _ALIASES = {"kind": ("occupation", "type"), "known": ("met", "visited", "met_or_visited")}
-_OWN_ID = re.compile(r"own_(person|place)_\d{1,3}")
+OWN_ID = re.compile(r"own_(person|place)_\d{1,3}")
 
 
 @dataclass(frozen=True)
@@ -150,13 +150,13 @@ def _read_entities(path: Path, personal: bool, language: str) -> list[Entity]:
         if personal:
             count = sum(entity.category == category for entity in entities.values())
             entity_id = row.get("id", "").lower() or own_id(category, count + 1)
-            if not _OWN_ID.fullmatch(entity_id):
+            if not OWN_ID.fullmatch(entity_id):
                 raise StimulusError(
                     f"{where}: the id must be like {own_id(category, 1)}, which gives nothing away."
                 )
         else:
             entity_id = row.get("id") or re.sub(r"\W+", "_", name.lower())
-            if not re.fullmatch(r"\w[\w .-]*", entity_id) or _OWN_ID.fullmatch(entity_id):
+            if not re.fullmatch(r"\w[\w .-]*", entity_id) or OWN_ID.fullmatch(entity_id):
                 raise StimulusError(f"{where}: use letters and digits for the id, as in person_1.")
         if entity_id in entities:
             raise StimulusError(f"{where}: the id {entity_id} is already used. Change one.")

@@ -1,5 +1,6 @@
 """The one door to Hugging Face models: fetched once, then loaded quietly and with no network."""
 
+import json
 import logging
 import os
 from pathlib import Path
@@ -56,6 +57,18 @@ def load_pretrained(class_name: str, name: str, **options: Any) -> Any:
     # Each file format and tokenizer back end has its own exception class.
     except Exception as error:
         raise StimulusError(f"The model {name} cannot be loaded: {_first_line(error)}") from error
+
+
+def is_causal(name: str) -> bool:
+    """Whether the model predicts each word from those before it, as surprisal requires."""
+    try:
+        config = json.loads((fetch_model(name) / "config.json").read_bytes())
+    except ValueError as error:
+        raise StimulusError(f"The config.json of the model {name} is damaged.") from error
+    heads = config.get("architectures") or []
+    if heads and all(head.endswith(("ForCausalLM", "LMHeadModel")) for head in heads):
+        return "XLM" not in heads[0] or bool(config.get("causal") or config.get("is_decoder"))
+    return bool(config.get("is_decoder")) and not config.get("is_encoder_decoder")
 
 
 def may_download_elsewhere() -> bool:

@@ -153,7 +153,11 @@ def flag_column(table: pd.DataFrame, column: str, path: Path) -> list[bool]:
 
 
 def write_table(
-    frame: pd.DataFrame, target: Path | str | TextIO, missing: str = "", for_excel: bool = False
+    frame: pd.DataFrame,
+    target: Path | str | TextIO,
+    missing: str = "",
+    for_excel: bool = False,
+    separator: str = "\t",
 ) -> None:
     """Write TSV. Text that a spreadsheet would run gets an apostrophe, which `read_table` drops.
 
@@ -163,7 +167,7 @@ def write_table(
     for index, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(index, safe.iloc[:, index].astype(object).map(_defuse))
-    text = safe.to_csv(sep="\t", index=False, na_rep=missing, lineterminator="\n")
+    text = safe.to_csv(sep=separator, index=False, na_rep=missing, lineterminator="\n")
     if isinstance(target, Path | str):
         write_atomically(Path(target), text.encode("utf-8-sig" if for_excel else "utf-8"))
     else:

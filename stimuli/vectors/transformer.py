@@ -10,7 +10,7 @@ import torch
 from tqdm import tqdm
 
 from ..errors import StimulusError
-from ..hub import load_pretrained
+from ..hub import is_causal, load_pretrained
 from .passages import Passage
 from .windows import Window, piece_shares, plan_windows
 
@@ -33,7 +33,7 @@ class Transformer:
     def __init__(self, name: str) -> None:
         self.name = name
         config = load_pretrained("AutoConfig", name)
-        self.causal = _is_causal(config)
+        self.causal = is_causal(name)
         self.tokenizer = load_pretrained("AutoTokenizer", name)
         if not self.tokenizer.is_fast:
             raise StimulusError(f"{name} cannot say where its pieces are in a text. Use another.")
@@ -143,16 +143,6 @@ class Transformer:
 def load_transformer(name: str, stamp: str) -> Transformer:
     """Only the last model stays in memory. `stamp` tells the versions of a local one apart."""
     return Transformer(name)
-
-
-def _is_causal(config: Any) -> bool:
-    from transformers.models.auto import modeling_auto
-
-    if config.is_encoder_decoder:
-        return False
-    if config.model_type in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
-        return bool(getattr(config, "is_decoder", False))
-    return config.model_type in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 
 def _fuse_activations(model: torch.nn.Module) -> None:

@@ -1,0 +1,148 @@
+"""Each word feature by name: how it is computed, and which settings it depends on."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..cache import digest, file_stamp
+from ..errors import StimulusError
+from ..materials import WORD_ID, find_file
+from ..settings import ModelSettings
+from ..vectors.names import ModelName, locate_model
+from .facts import TAGGED_FACTS, tag_tokens
+from .lexical import word_lengths, zipf_frequencies
+from .tagger import load_tagger, tagger_name
+from .tfidf import tfidf_facts
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What features are computed from, beside the words."""
+
+    language: str = "en"
+    models: ModelSettings = field(default_factory=ModelSettings)
+    materials_dir: Path = Path()
+
+    def corpus(self) -> Path | None:
+        name = self.models.background_corpus
+        path = find_file(self.materials_dir, name) if name else None
+        if name and path is None:
+            raise StimulusError(f"There is no background corpus {self.materials_dir / name}.")
+        return path
+
+
+@dataclass(frozen=True)
+class Family:
+    """Features that one computation gives together."""
+
+    names: tuple[str, ...]
+    compute: Callable[[pd.DataFrame, Sources], pd.DataFrame]
+    recipe: Callable[[Sources], str]
+    """Changes whenever the settings would give other values."""
+
+
+def add_features(
+    words: pd.DataFrame,
+    names: Sequence[str],
+    language: str = "en",
+    models: ModelSettings | None = None,
+    materials_dir: Path = Path(),
+) -> pd.DataFrame:
+    """A copy of `words` with the named features. Without word ids, each word stands alone."""
+    check_feature_names(names)
+    sources = Sources(language, models or ModelSettings(), materials_dir)
+    keyed = pd.DataFrame({"word": words["word"].fillna("").astype(str).to_numpy()})
+    has_ids = all(name in words for name in WORD_ID)
+    keyed["text_id"] = words["text_id"].to_numpy() if has_ids else keyed["word"]
+    keyed["position"] = words["position"].astype(int).to_numpy() if has_ids else 1
+    unique = keyed.drop_duplicates(WORD_ID, ignore_index=True)
+    rows = keyed.groupby(WORD_ID, sort=False).ngroup().to_numpy()
+    columns = {}
+    for family in FAMILIES:
+        if wanted := [name for name in names if name in family.names]:
+            values = family.compute(unique, sources)
+            columns |= {name: values[name].to_numpy()[rows] for name in wanted}
+    return words.assign(**{name: columns[name] for name in names})
+
+
+def check_feature_names(names: Sequence[str], also: Sequence[str] = ()) -> None:
+    known = [*FEATURES, *also]
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1)
+            advice = f"Closest: '{close[0]}'." if close else f"There are: {', '.join(known)}."
+            raise StimulusError(f"Unknown feature '{name}'. {advice}")
+
+
+def _length(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
+    return pd.DataFrame({"length": word_lengths(words["word"])})
+
+
+def _frequency(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
+    return pd.DataFrame({"frequency": zipf_frequencies(words["word"], sources.language)})
+
+
+def _surprisal(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
+    from ..vectors.words import word_surprisal
+
+    models = sources.models
+    if not models.surprisal:
+        raise StimulusError("No model is set for surprisal.")
+    is_reused = ModelName.parse(models.surprisal).source in (
+        ModelName.parse(model).source for model in models.vectors
+    )
+    model = locate_model(models.surprisal, sources.materials_dir)
+    nats = word_surprisal(words, model, models.start_token, keep_states=is_reused)
+    return pd.DataFrame({"surprisal": nats.astype(float)})
+
+
+def _tagged_facts(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
+    tokens = tag_tokens(words, load_tagger(sources.language, sources.models.tagger))
+    if TAGGED_FACTS[0] not in tokens:
+        raise StimulusError(f"The tagger {sources.models.tagger} has no parser. Choose another.")
+    facts = tokens.groupby(WORD_ID)[list(TAGGED_FACTS)].any()
+    return facts.reindex(pd.MultiIndex.from_frame(words[WORD_ID]), fill_value=False)
+
+
+def _tfidf(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
+    share = sources.models.tfidf_share
+    facts = tfidf_facts(words["word"], words["text_id"], sources.language, share, sources.corpus())
+    return pd.DataFrame({"fact_tfidf": np.asarray(facts)})
+
+
+def _tfidf_recipe(sources: Sources) -> str:
+    corpus = sources.corpus()
+    return (
+        f"{sources.language} {sources.models.tfidf_share} {digest(corpus and file_stamp(corpus))}"
+    )
+
+
+def _topics(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
+    from ..topics.features import topic_features
+
+    if sources.language != "en":
+        raise StimulusError("Topics come from WordNet, which is English.")
+    return topic_features(words)
+
+
+FAMILIES = (
+    Family(("length",), _length, lambda sources: "characters"),
+    Family(("frequency",), _frequency, lambda sources: sources.language),
+    Family(
+        ("surprisal",),
+        _surprisal,
+        lambda sources: f"{sources.models.surprisal} {sources.models.start_token}",
+    ),
+    Family(
+        TAGGED_FACTS,
+        _tagged_facts,
+        lambda sources: tagger_name(sources.language, sources.models.tagger),
+    ),
+    Family(("fact_tfidf",), _tfidf, _tfidf_recipe),
+    Family(("fact_topic", "topic_activation"), _topics, lambda sources: sources.language),
+)
+FEATURES = tuple(name for family in FAMILIES for name in family.names)
