@@ -1,0 +1,1 @@
+"""Maps samples to LSL time, live and from a recording."""

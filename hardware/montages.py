@@ -1,0 +1,88 @@
+"""Gives electrodes their positions, from one of MNE's montages or from a file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+
+import mne
+
+from .errors import HardwareError
+from .stream import Channel
+
+Position = tuple[float, float, float]
+
+TEN_FIVE = "standard_1005"
+_NUMBERED = re.compile(r"(ch|channel|eeg)?[ _]?\d+", re.IGNORECASE)
+
+
+def biosemi_labels(n_electrodes: int) -> list[str]:
+    """A1 to A32, B1 and so on: the names of a BioSemi's inputs."""
+    return [f"{chr(ord('A') + index // 32)}{index % 32 + 1}" for index in range(n_electrodes)]
+
+
+def apply_montage(channels: Sequence[Channel], montage: str = "") -> list[Channel]:
+    """The channels with positions, matched by name whatever its case.
+
+    `montage` is one of MNE's names, a file, "none", or "" to recognise 10-05 names and BioSemi's
+    larger caps. Electrodes that are only numbered take the names of a montage of the same size.
+    """
+    electrodes = [channel for channel in channels if channel.kind == "eeg"]
+    names = [channel.name for channel in electrodes]
+    if montage == "none" or not names:
+        return list(channels)
+    if not montage and any(channel.position_m for channel in electrodes):
+        return list(channels)
+    numbered = all(map(_NUMBERED.fullmatch, names))
+    by_input = names == biosemi_labels(len(names))
+    is_large_cap = by_input and len(names) in (128, 160, 256)
+    if not montage and not is_large_cap and (numbered or by_input):
+        return list(channels)
+    positions = _positions(montage or (f"biosemi{len(names)}" if is_large_cap else TEN_FIVE))
+    if (numbered or by_input) and len(positions) == len(names):
+        new_names = dict(zip(names, positions, strict=True))
+        channels = [replace(c, name=new_names.get(c.name, c.name)) for c in channels]
+        names = list(positions)
+    by_key = {_key(name): position for name, position in positions.items()}
+    if 2 * sum(_key(name) in by_key for name in names) < len(names):
+        if not montage:
+            return list(channels)
+        raise HardwareError(
+            f"The montage {montage} has no place for most channels ({', '.join(names[:4])}, …). "
+            f"Name the channels as it does ({', '.join(list(positions)[:4])}, …) or choose another."
+        )
+    return [
+        replace(c, position_m=by_key.get(_key(c.name))) if c.kind == "eeg" else c for c in channels
+    ]
+
+
+def _key(name: str) -> str:
+    """EDF files pad names with dots, and put the type before and the reference after them."""
+    return re.sub(r"^eeg |-ref$", "", name.lower()).rstrip(". ")
+
+
+@cache
+def _positions(montage: str) -> dict[str, Position]:
+    with mne.use_log_level("error"):
+        if Path(montage).is_file():
+            try:
+                loaded = mne.channels.read_custom_montage(montage)
+            except (ValueError, IndexError, RuntimeError) as error:
+                raise HardwareError(f"{montage} cannot be read as a montage: {error}") from error
+        else:
+            try:
+                loaded = mne.channels.make_standard_montage(montage)
+            except ValueError:
+                known = mne.channels.get_builtin_montages()
+                closest = get_close_matches(montage, known, n=1, cutoff=0)[0]
+                raise HardwareError(
+                    f"The montage '{montage}' is neither a file nor a known name. "
+                    f"Closest: {closest}."
+                ) from None
+        to_head = mne.channels.compute_native_head_t(loaded)
+    return {
+        name: tuple(mne.transforms.apply_trans(to_head, position).tolist())
+        for name, position in loaded.get_positions()["ch_pos"].items()
+    }

@@ -1,0 +1,1 @@
+"""Writes recordings that survive a crash, and reads ours and other programs'."""
