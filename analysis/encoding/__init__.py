@@ -1,0 +1,1 @@
+"""Encoding: predicting the EEG of held-out words from their vectors."""

@@ -1,0 +1,133 @@
+"""Spearman correlations of many short columns at once.
+
+A sorting network makes the same comparisons whatever the data, so the processor's vector lanes can
+each sort a column of their own. A key packs a value above a payload: first the row number, to
+find the real pattern's ranks, and then those ranks, to meet the prediction's in sorted order.
+"""
+
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+LANES = 64
+# Up to here, 32-bit keys leave the values as many digits as single precision has.
+MAX_ROWS_IN_32_BITS = 256
+
+
+def column_spearman(real: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """(n_models, n_tiles, LANES) correlations over the rows, with ties sharing their mean rank.
+
+    `real` is (n_tiles, n_rows, LANES) and `predicted` (n_models, n_tiles, n_rows, LANES).
+    """
+    n_rows = real.shape[1]
+    dtype = np.int32 if n_rows <= MAX_ROWS_IN_32_BITS else np.int64
+    payload_bits = (2 * n_rows - 1).bit_length()
+    largest = 2.0 ** min(np.iinfo(dtype).bits - 1 - payload_bits, 40) * (1 - 1e-6)
+    work = np.empty((3, n_rows, LANES), dtype)
+    return _correlate(real, predicted, _network(n_rows), dtype(payload_bits), largest, work)
+
+
+@cache
+def _network(n_rows: int) -> np.ndarray:
+    """The comparisons of Batcher's merge exchange (Knuth, algorithm 5.2.2 M)."""
+    rows, top = np.arange(n_rows), 1 << ((n_rows - 1).bit_length() - 1)
+    pairs, p = [], top
+    while p:
+        q, r, d = top, 0, p
+        while d:
+            first = rows[(rows < n_rows - d) & (rows & p == r)]
+            pairs.append(np.column_stack([first, first + d]))
+            q, r, d = q >> 1, p, q - p
+        p >>= 1
+    return np.concatenate(pairs).astype(np.uint32)
+
+
+@njit(cache=True)
+def _sort(keys: np.ndarray, network: np.ndarray) -> None:
+    for step in range(len(network)):
+        low, high = keys[network[step, 0]], keys[network[step, 1]]
+        for lane in range(len(low)):
+            first, second = low[lane], high[lane]
+            low[lane], high[lane] = min(first, second), max(first, second)
+
+
+@njit(cache=True, fastmath=True)
+def _sort_values(
+    values: np.ndarray,
+    payload: np.ndarray,
+    network: np.ndarray,
+    bits: int,
+    largest: float,
+    keys: np.ndarray,
+    ranks: np.ndarray,
+) -> None:
+    """Sorts `values` with their payload into `keys`; `ranks` gets twice each place's rank."""
+    n_rows, n_lanes = values.shape
+    scale = np.zeros(n_lanes, values.dtype)
+    for row in range(n_rows):
+        for lane in range(n_lanes):
+            scale[lane] = max(scale[lane], abs(values[row, lane]))
+    for lane in range(n_lanes):
+        scale[lane] = largest / max(scale[lane], 1e-20)
+    whole = keys.dtype.type
+    for row in range(n_rows):
+        for lane in range(n_lanes):
+            value = whole(np.floor(values[row, lane] * scale[lane]))
+            keys[row, lane] = whole(value << bits) | payload[row, lane]
+    _sort(keys, network)
+    # Twice a shared rank is the first place of its run plus the last.
+    edge = np.zeros(n_lanes, keys.dtype)
+    ranks[0] = 0
+    for row in range(1, n_rows):
+        for lane in range(n_lanes):
+            differs = whole(keys[row, lane] ^ keys[row - 1, lane]) >> bits
+            edge[lane] = whole(row) if differs else edge[lane]
+            ranks[row, lane] = edge[lane]
+    edge[:] = n_rows - 1
+    ranks[n_rows - 1] += edge
+    for row in range(n_rows - 2, -1, -1):
+        for lane in range(n_lanes):
+            differs = whole(keys[row, lane] ^ keys[row + 1, lane]) >> bits
+            edge[lane] = whole(row) if differs else edge[lane]
+            ranks[row, lane] += edge[lane]
+
+
+@njit(cache=True, fastmath=True)
+def _correlate(
+    real: np.ndarray,
+    predicted: np.ndarray,
+    network: np.ndarray,
+    bits: int,
+    largest: float,
+    work: np.ndarray,
+) -> np.ndarray:
+    n_models, n_tiles, n_rows, n_lanes = predicted.shape
+    keys, ranks, payload = work[0], work[1], work[2]
+    whole = keys.dtype.type
+    mask, middle = whole((1 << bits) - 1), whole(n_rows - 1)
+    scores = np.zeros((n_models, n_tiles, n_lanes))
+    sums = np.empty((3, n_lanes), work.dtype)
+    own, other, both = sums[0], sums[1], sums[2]
+    for tile in range(n_tiles):
+        for row in range(n_rows):
+            payload[row] = row
+        _sort_values(real[tile], payload, network, bits, largest, keys, ranks)
+        own[:] = 0
+        for row in range(n_rows):
+            for lane in range(n_lanes):
+                payload[np.uint64(keys[row, lane] & mask), lane] = ranks[row, lane]
+            for lane in range(n_lanes):
+                own[lane] += whole(ranks[row, lane] - middle) * whole(ranks[row, lane] - middle)
+        for model in range(n_models):
+            _sort_values(predicted[model, tile], payload, network, bits, largest, keys, ranks)
+            sums[1:] = 0
+            for row in range(n_rows):
+                for lane in range(n_lanes):
+                    rank = whole(ranks[row, lane] - middle)
+                    other[lane] += rank * rank
+                    both[lane] += rank * whole((keys[row, lane] & mask) - middle)
+            for lane in range(n_lanes):
+                if own[lane] > 0 and other[lane] > 0:
+                    scores[model, tile, lane] = both[lane] / np.sqrt(1.0 * own[lane] * other[lane])
+    return scores

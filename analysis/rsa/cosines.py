@@ -1,0 +1,99 @@
+"""The Factuality paper's cosines between and within two classes of words, beside their null."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import AnalysisError
+from ..stats.arrays import divide
+from ..stats.patches import Patches
+from ..stats.shared_words import SharedWords
+
+MEASURES = ("between", "within_class", "within_others")
+
+
+def class_cosines(
+    study: SharedWords,
+    classes: dict[str, Any],
+    patches: Patches,
+    *,
+    n_permutations: int = 1024,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """One row for each class, window, channel set and measure; `classes` maps names to masks.
+
+    `between` is the cosine of the centroids of the class and of the other words, and the other
+    two are the mean cosine of pairs within each. `cosine` is the mean over readers. It can be
+    near -1 with no effect, so the `null_` columns give the median and the middle 95% with the
+    labels turned within each text, and `p` is two-tailed against those, for that row alone.
+    """
+    masks = {name: study.columns(mask, name) for name, mask in classes.items()}
+    chosen = study.select(list(masks.values()))
+    orders = chosen.orders(n_permutations, seed)
+    labels = np.concatenate([mask[chosen.rows, 0][orders] > 0 for mask in masks.values()])
+    rows = []
+    for place, (window, number) in enumerate(patches):
+        total = np.zeros((len(MEASURES), len(labels)))
+        counts = np.zeros(len(labels))
+        for reading in chosen.readings:
+            if len(reading.slots):
+                part = reading.eeg[reading.epochs[:, None], patches.channel_sets[number], window]
+                own = labels[:, reading.slots]
+                usable = (own.sum(axis=1) > 1) & ((~own).sum(axis=1) > 1)
+                total += usable * _cosines(part.reshape(len(part), -1), own)
+                counts += usable
+        if not counts.any():
+            raise AnalysisError("Cosines need at least two words inside a class and two outside.")
+        means = np.where(counts > 0, divide(total, counts), np.nan)
+        for measure, by_class in zip(MEASURES, means, strict=True):
+            for name, values in zip(masks, by_class.reshape(len(masks), -1), strict=True):
+                where = {"window": place // patches.shape[1], "channel_set": number}
+                rows.append({"class": name, **where, "measure": measure, **_against_null(values)})
+    return pd.DataFrame(rows)
+
+
+def _cosines(patterns: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(3, n_labellings), from the products of the patterns, so that each labelling is cheap."""
+    patterns = (patterns / (np.abs(patterns).max() or 1)).astype(np.float32, copy=False)
+    inside = labels.astype(np.float32)
+    products = patterns @ patterns.T
+    within, across, outside = _block_sums(products, inside)
+    between = divide(across, np.sqrt(np.maximum(within * outside, 0)))
+    norms = np.sqrt(np.diag(products))
+    cosines = divide(products, np.outer(norms, norms))
+    np.fill_diagonal(cosines, 0)
+    within, _, outside = _block_sums(cosines, inside)
+    n_inside = labels.sum(axis=1)
+    n_outside = labels.shape[1] - n_inside
+    return np.array(
+        [
+            np.clip(between, -1, 1),
+            divide(within, n_inside * (n_inside - 1.0)),
+            divide(outside, n_outside * (n_outside - 1.0)),
+        ]
+    )
+
+
+def _block_sums(matrix: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Sums of `matrix` within the class, between it and the rest, and within the rest."""
+    within = np.einsum("ij,ij->i", inside @ matrix, inside, dtype=np.float64)
+    row_sums = matrix.sum(axis=1, dtype=np.float64)
+    across = inside @ row_sums - within
+    return within, across, row_sums.sum() - 2 * across - within
+
+
+def _against_null(values: np.ndarray) -> dict[str, float]:
+    observed, values = values[0], values[np.isfinite(values)]
+    if np.isnan(observed):
+        return dict.fromkeys(["cosine", "null_low", "null_median", "null_high", "p"], np.nan)
+    low, median, high = np.percentile(values, [2.5, 50, 97.5])
+    # Cosines that differ only by rounding, as when all are -1, count as equal.
+    tail = min((values <= observed + 1e-6).mean(), (values >= observed - 1e-6).mean())
+    return {
+        "cosine": observed,
+        "null_low": low,
+        "null_median": median,
+        "null_high": high,
+        "p": min(1.0, 2 * tail),
+    }

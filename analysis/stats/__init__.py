@@ -1,0 +1,1 @@
+"""Significance tests, and the array arithmetic that RSA and encoding share."""

@@ -1,0 +1,104 @@
+"""Checks and least-squares steps at the door of every statistic."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from ..errors import AnalysisError
+
+# Variation this far below the size of the values themselves is rounding error.
+ROUNDING = 1e-6
+
+
+def finite_array(values: Any, name: str) -> np.ndarray:
+    """`values` as floats, refused if any is missing."""
+    try:
+        array = np.asarray(values)
+        if array.dtype not in (np.float32, np.float64):
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise AnalysisError(f"`{name}` must be an array of numbers: {error}.") from None
+    if array.size == 0:
+        raise AnalysisError(f"`{name}` is empty (its shape is {array.shape}).")
+    if not np.isfinite([array.min(), array.max()]).all():
+        where = tuple(int(index) for index in np.argwhere(~np.isfinite(array))[0])
+        raise AnalysisError(
+            f"`{name}` has a missing or infinite value at index {where}. Leave that item out."
+        )
+    return array
+
+
+def epoch_array(eeg: Any) -> np.ndarray:
+    """(n_items, n_channels, n_times) from an array, or from the good data channels of Epochs."""
+    if hasattr(eeg, "get_data"):
+        eeg = eeg.get_data(picks="data")
+    data = finite_array(eeg, "eeg")
+    if data.ndim != 3:
+        raise AnalysisError(f"`eeg` must be (n_items, n_channels, n_times), not {data.shape}.")
+    return data
+
+
+def pattern_array(eeg: Any, min_items: int) -> np.ndarray:
+    """(..., n_items, n_features). MNE Epochs give one scalp pattern for each time."""
+    if hasattr(eeg, "get_data"):
+        eeg = epoch_array(eeg).transpose(2, 0, 1)
+    patterns = finite_array(eeg, "eeg")
+    if patterns.ndim < 2 or patterns.shape[-2] < min_items or patterns.shape[-1] < 2:
+        raise AnalysisError(
+            f"`eeg` must be (..., n_items, n_features) with at least {min_items} items and "
+            f"2 features, not {patterns.shape}."
+        )
+    return patterns
+
+
+def item_columns(values: Any, n_items: int, name: str) -> np.ndarray:
+    """(n_items, n_columns) float64 from one value or one row an item; None has no columns."""
+    if values is None:
+        return np.empty((n_items, 0))
+    array = finite_array(values, name).astype(np.float64)
+    if array.ndim not in (1, 2) or len(array) != n_items:
+        raise AnalysisError(
+            f"`{name}` must have one row for each of the {n_items} items, but is {array.shape}."
+        )
+    return array.reshape(n_items, -1)
+
+
+def divide(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """The quotient, and 0 where the denominator is 0."""
+    return numerator / np.where(denominator > 0, denominator, np.inf)
+
+
+def unit_rows(rows: np.ndarray, centre: bool = True) -> np.ndarray:
+    """Rows whose products are Pearson correlations, or cosines if they are not centred."""
+    if centre:
+        rows = rows - rows.mean(axis=-1, keepdims=True)
+    return divide(rows, np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None])
+
+
+def standard_columns(columns: np.ndarray) -> np.ndarray:
+    """Columns with mean 0 and variance 1; a constant column becomes 0."""
+    spread = columns.std(axis=0)
+    varies = spread > 1e-12 * np.abs(columns).max(axis=0, initial=0)
+    return divide(columns - columns.mean(axis=0), spread * varies)
+
+
+def orthonormal_basis(columns: np.ndarray) -> np.ndarray:
+    """Orthonormal columns with the same span, whatever the units or redundancy of `columns`."""
+    unit = unit_rows(columns.T.astype(np.float64), centre=False).T
+    if not unit.size:
+        return unit
+    powers, directions = linalg.eigh(unit.T @ unit)
+    kept = powers > 1e-10 * max(powers[-1], 1)
+    return unit @ (directions[:, kept] / np.sqrt(powers[kept]))
+
+
+def with_intercept(columns: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(columns)), standard_columns(columns)])
+
+
+def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """What is left of `values` (n_items, ...) outside the span of an orthonormal basis."""
+    flat = values.reshape(len(values), -1)
+    basis = basis.astype(flat.dtype, copy=False)
+    return (flat - basis @ (basis.T @ flat)).reshape(values.shape)

@@ -1,0 +1,97 @@
+"""Rearrangements of items for permutation tests. Row 0 is always the true order."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numba import njit
+
+from ..errors import AnalysisError
+
+MAX_PERMUTATIONS = 100_000
+BATCH_PAIRS = 40_000_000
+
+
+def check_count(n_permutations: int) -> None:
+    if not 2 <= n_permutations <= MAX_PERMUTATIONS:
+        raise AnalysisError(
+            f"`n_permutations` must be from 2 to {MAX_PERMUTATIONS:,}, not {n_permutations}."
+        )
+
+
+def free_orders(n_items: int, n_permutations: int, seed: int | np.random.Generator) -> np.ndarray:
+    """(n_permutations, n_items): any item may take any place."""
+    check_count(n_permutations)
+    orders = np.tile(np.arange(n_items), (n_permutations, 1))
+    orders[1:] = np.random.default_rng(seed).permuted(orders[1:], axis=1)
+    return orders
+
+
+def rotated_orders(text_sizes: np.ndarray, n_permutations: int, seed: int) -> np.ndarray:
+    """(n_permutations, n_words): each text turns like a ring, so neighbours stay neighbours."""
+    check_count(n_permutations)
+    shifts = np.random.default_rng(seed).integers(text_sizes, size=(n_permutations, len(text_sizes)))
+    shifts[0] = 0
+    texts = np.repeat(np.arange(len(text_sizes)), text_sizes)
+    starts = (np.cumsum(text_sizes) - text_sizes)[texts]
+    return starts + (np.arange(len(texts)) - starts + shifts[:, texts]) % text_sizes[texts]
+
+
+def joint_orders(
+    items: Sequence[Sequence[Hashable]],
+    cells: Sequence[Sequence[Hashable]],
+    n_permutations: int,
+    seed: int,
+) -> list[np.ndarray]:
+    """For each participant (n_permutations, n_items): items trade places within their cell.
+
+    An item with the same id and cell in several participants moves alike in all of them. Where its
+    new place belongs to an item that a participant lacks, it moves on along the same cycle.
+    """
+    numbers: dict[tuple[Hashable, Hashable], int] = {}
+    owned = [
+        np.array([numbers.setdefault(key, len(numbers)) for key in zip(*own, strict=True)])
+        for own in zip(cells, items, strict=True)
+    ]
+    members: dict[Hashable, list[int]] = {}
+    for (cell, _), number in numbers.items():
+        members.setdefault(cell, []).append(number)
+    rng = np.random.default_rng(seed)
+    moves = np.empty((n_permutations, len(numbers)), dtype=int)
+    for member in members.values():
+        moves[:, member] = np.array(member)[free_orders(len(member), n_permutations, rng)]
+    orders = []
+    for own in owned:
+        places = np.full(len(numbers), -1)
+        places[own] = np.arange(len(own))
+        landed = moves[:, own]
+        while (lacking := places[landed] < 0).any():
+            landed = np.where(lacking, np.take_along_axis(moves, landed, axis=1), landed)
+        orders.append(places[landed])
+    return orders
+
+
+def shuffled_pairs(matrix: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """(n_orders, n_pairs) float32: the upper triangle of `matrix` with its items in each order."""
+    return _gather_pairs(np.ascontiguousarray(matrix, np.float32), orders.astype(np.uint32))
+
+
+def shuffled_products(matrix: np.ndarray, orders: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """(n_orders, n_maps): `shuffled_pairs` times `pairs` (n_maps, n_pairs), in bounded memory."""
+    size = max(1, BATCH_PAIRS // pairs.shape[1])
+    batches = (orders[start : start + size] for start in range(0, len(orders), size))
+    return np.concatenate([shuffled_pairs(matrix, batch) @ pairs.T for batch in batches])
+
+
+@njit(cache=True)
+def _gather_pairs(matrix: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    n_orders, n_items = orders.shape
+    pairs = np.empty((n_orders, n_items * (n_items - 1) // 2), np.float32)
+    for number in range(n_orders):
+        start = 0
+        for first in range(n_items - 1):
+            row, later = matrix[orders[number, first]], orders[number, first + 1 :]
+            out = pairs[number, start : start + len(later)]
+            for index in range(len(later)):
+                out[index] = row[later[index]]
+            start += len(later)
+    return pairs

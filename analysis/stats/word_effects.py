@@ -1,0 +1,75 @@
+"""The calibrated test of one property of words (surprisal, being a fact word) on the ERP."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import AnalysisError
+from .arrays import ROUNDING, orthonormal_basis, residuals, unit_rows
+from .shared_words import SharedWords
+from .tfce import TfceResult, tfce_shuffle_test
+
+
+@dataclass(frozen=True)
+class WordEffect:
+    slopes: np.ndarray
+    """(n_readers, n_times, n_channels), in EEG units for each unit; NaN if a reader has none."""
+    test: TfceResult
+    n_words: int
+
+
+def word_effect_test(
+    study: SharedWords,
+    values: Any,
+    adjacency: Any = None,
+    *,
+    covariates: Any = None,
+    neighbours: int = 0,
+    include: Any = None,
+    n_permutations: int = 1024,
+    seed: int = 0,
+) -> WordEffect:
+    """Regress each reader's epochs on `values` (one a word), and test the slopes two-tailed.
+
+    Drift, the place in the text and `covariates` are held constant. So are the values of this many
+    `neighbours` on each side, whose responses overlap the epoch when words come quickly.
+    """
+    values = study.columns(values, "values")[:, :1]
+    covariates = study.columns(covariates, "covariates")
+    chosen = study.select([values, covariates], include)
+    around = _neighbour_values(study.ids, values[:, 0], neighbours)
+    held = np.column_stack([chosen.drift(), chosen.covariates(np.hstack([covariates, around]))])
+    predictor = values[chosen.rows, 0]
+    basis = orthonormal_basis(held)
+    own_part = residuals(predictor, basis)
+    rounding = ROUNDING * np.linalg.norm(predictor)
+    if np.linalg.norm(own_part) <= rounding:
+        raise AnalysisError(
+            "This property does not vary within texts once the covariates are held constant. "
+            "Compare it between conditions instead."
+        )
+    n_channels, n_times = chosen.readings[0].eeg.shape[1:]
+    total = np.zeros((len(chosen), n_channels * n_times), np.float32)
+    slopes = np.full((len(chosen.readings), n_channels * n_times), np.nan)
+    for reading, own, slope in zip(chosen.readings, chosen.bases(held), slopes, strict=True):
+        varying = residuals(predictor[reading.slots], own) if len(own) else np.zeros(0)
+        if np.linalg.norm(varying) > rounding:
+            eeg = residuals(reading.eeg[reading.epochs].reshape(len(own), -1), own)
+            slope[:] = (varying / (varying @ varying)).astype(eeg.dtype) @ eeg
+            # Scaled so that one noisy reader does not decide for the group.
+            total[reading.slots] += eeg / (eeg.std() or 1)
+    shuffled = residuals(own_part[chosen.orders(n_permutations, seed)].T, basis).T
+    maps = unit_rows(shuffled, centre=False).astype(np.float32) @ total
+    maps, slopes = (a.reshape(-1, n_channels, n_times).transpose(0, 2, 1) for a in (maps, slopes))
+    return WordEffect(slopes, tfce_shuffle_test(maps, adjacency, tail=0), len(chosen))
+
+
+def _neighbour_values(ids: pd.MultiIndex, values: np.ndarray, reach: int) -> np.ndarray:
+    """(n_words, 2 * reach): the values of the words around, and the mean where there is none."""
+    texts, positions = ids.get_level_values(0), ids.get_level_values(1)
+    centred = np.append(np.nan_to_num(values - np.nanmean(values)), 0)
+    lags = [lag for lag in range(-reach, reach + 1) if lag]
+    rows = [ids.get_indexer(pd.MultiIndex.from_arrays([texts, positions + lag])) for lag in lags]
+    return centred[np.array(rows, dtype=int).reshape(len(lags), len(ids)).T]
