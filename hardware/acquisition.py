@@ -118,6 +118,7 @@ class Acquisition:
                 part.close()
         try:
             self._collect()
+            self._health = self._with_amplifier(self._health)
         finally:
             with self._lock:
                 recorder, self._recorder = self._recorder, None
@@ -220,7 +221,7 @@ class Acquisition:
                 disk_left_s=disk.seconds_left if disk else None,
                 alarms=self._alarms.active,
             )
-            self._health = self._with_amplifier(health, self.stream) if self.stream else health
+            self._health = self._with_amplifier(health)
 
     def _source_problems(self, time_s: float) -> dict[str, str]:
         if not (self._watch and self._source and self.stream):
@@ -233,7 +234,9 @@ class Acquisition:
             problems["stall"] = f"No samples are coming from {self.stream.name}. {advice}"
         return problems
 
-    def _with_amplifier(self, health: Health, stream: StreamInfo) -> Health:
+    def _with_amplifier(self, health: Health) -> Health:
+        if not (self._watch and (stream := self.stream)):
+            return health
         alarms = {alarm.name for alarm in health.alarms}
         tells = stream.device.startswith("biosemi") and stream.picks("stim")
         return replace(
