@@ -19,7 +19,7 @@ QUESTION_TYPES = ((False, True), (False, False), (True, True), (True, False))
 def names(design: Design) -> Schedule:
     settings = design.settings.names
     entities = load_entities(
-        design.study_dir, design.participant, design.materials_settings.language
+        design.study_dir, design.participant, design.materials_settings.language, design.simulated
     )
     types = _question_types(len(entities), settings.runs, design.rng)
     blocks = [design.message(design.settings.wording.names_instructions)]

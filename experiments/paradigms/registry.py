@@ -29,9 +29,13 @@ def build_schedule(
     number: int,
     seed: int,
     simulated: bool = False,
+    session: int = 1,
 ) -> Schedule:
-    """The same arguments always give the same schedule. `number`, from 0, picks the list."""
-    digest = hashlib.sha256(f"{seed}:{participant}".encode()).digest()
+    """The same arguments always give the same schedule.
+
+    `number`, from 0, picks the list. A later `session` has the same list in a fresh order.
+    """
+    digest = hashlib.sha256(f"{seed}:{participant}:{session}".encode()).digest()
     rng = np.random.default_rng(int.from_bytes(digest))
     design = Design(
         Path(study_dir), settings, materials_settings, participant, number, rng, simulated

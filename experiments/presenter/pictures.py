@@ -1,4 +1,4 @@
-"""What each kind of screen looks like. A new kind is one function and one entry in PICTURES."""
+"""What each kind of screen looks like. A new kind is one function and one entry in LAYOUTS."""
 
 from collections.abc import Callable
 
@@ -7,12 +7,12 @@ from PIL import Image
 from ..schedule import Screen
 from ..settings import ExperimentSettings
 from ..wording import fill, key_label, option_keys
-from .typesetting import Typesetter
+from .typesetting import Layout, Typesetter
 
-PICTURES: dict[str, Callable[[Typesetter, str], Image.Image | None]] = {
+LAYOUTS: dict[str, Callable[[Typesetter, str], Layout]] = {
     "word": Typesetter.word,
     "fixation": Typesetter.word,
-    "blank": lambda typesetter, text: None,
+    "blank": Typesetter.word,
     "sentence": Typesetter.paragraphs,
     "message": Typesetter.paragraphs,
     "question": Typesetter.paragraphs,
@@ -22,8 +22,13 @@ PICTURES: dict[str, Callable[[Typesetter, str], Image.Image | None]] = {
 def picture(
     screen: Screen, settings: ExperimentSettings, typesetter: Typesetter, typed: str = ""
 ) -> Image.Image | None:
-    """The image for the middle of the screen."""
-    return PICTURES[screen.kind](typesetter, full_text(screen, settings, typed))
+    """The image for the middle of the screen, or None if it is empty."""
+    text = full_text(screen, settings, typed)
+    return typesetter.render(LAYOUTS[screen.kind](typesetter, text)) if text else None
+
+
+def fits(screen: Screen, settings: ExperimentSettings, typesetter: Typesetter) -> bool:
+    return typesetter.fits(LAYOUTS[screen.kind](typesetter, full_text(screen, settings)))
 
 
 def full_text(screen: Screen, settings: ExperimentSettings, typed: str = "") -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from dataclasses import dataclass
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont, features
 
@@ -13,6 +14,21 @@ from .fonts import find_font
 LINE_SPACING = 1.5
 PARAGRAPH_WIDTH = 0.8
 BANNER_HEIGHT = 0.06
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Lines to be centred on the screen."""
+
+    lines: tuple[str, ...]
+    font: ImageFont.FreeTypeFont
+    direction: str | None = None
+
+    def size_px(self) -> tuple[int, int]:
+        """With a margin for overhanging letters and stacked accents."""
+        width = max(self.font.getlength(line, direction=self.direction) for line in self.lines)
+        height = LINE_SPACING * self.font.size * len(self.lines)
+        return _even(width + self.font.size), _even(height + self.font.size)
 
 
 class Typesetter:
@@ -39,12 +55,22 @@ class Typesetter:
     def px(self, angle_deg: float) -> float:
         return 2 * self._distance_cm * math.tan(math.radians(angle_deg) / 2) * self.px_per_cm
 
-    def word(self, text: str) -> Image.Image:
-        return self._lines([" ".join(text.split())], self.word_font, self._word_direction)
+    def word(self, text: str) -> Layout:
+        return Layout((_composed(" ".join(text.split())),), self.word_font, self._word_direction)
 
-    def paragraphs(self, text: str) -> Image.Image:
+    def paragraphs(self, text: str) -> Layout:
         """Centred lines, wrapped to the screen."""
-        return self._lines(self.wrap(text, self.message_font), self.message_font, None)
+        return Layout(tuple(self.wrap(_composed(text), self.message_font)), self.message_font)
+
+    def render(self, layout: Layout) -> Image.Image:
+        width, height = layout.size_px()
+        image = Image.new("RGB", (width, height), self.background)
+        draw = ImageDraw.Draw(image)
+        for row, line in enumerate(layout.lines):
+            below_centre_px = LINE_SPACING * layout.font.size * (row - (len(layout.lines) - 1) / 2)
+            centre = (width // 2, round(height / 2 + below_centre_px))
+            draw.text(centre, line, self.ink, layout.font, anchor="mm", direction=layout.direction)
+        return image
 
     def banner(self, text: str) -> Image.Image:
         width, height = self.size_px[0], _even(BANNER_HEIGHT * self.size_px[1])
@@ -54,9 +80,9 @@ class Typesetter:
         ImageDraw.Draw(image).text((width / 2, height / 2), text, "black", font, anchor="mm")
         return image
 
-    def fits(self, width_px: float, height_px: float = 0) -> bool:
-        width, height = self.size_px
-        return width_px <= width and height_px <= height * (1 - 2 * BANNER_HEIGHT)
+    def fits(self, layout: Layout) -> bool:
+        width, height = layout.size_px()
+        return width <= self.size_px[0] and height <= self.size_px[1] * (1 - 2 * BANNER_HEIGHT)
 
     def wrap(self, text: str, font: ImageFont.FreeTypeFont) -> list[str]:
         width_px = PARAGRAPH_WIDTH * self.size_px[0]
@@ -73,25 +99,14 @@ class Typesetter:
             lines.append(line)
         return lines
 
-    def _lines(
-        self, lines: list[str], font: ImageFont.FreeTypeFont, direction: str | None
-    ) -> Image.Image:
-        lines = [unicodedata.normalize("NFC", line) for line in lines]
-        step_px = LINE_SPACING * font.size
-        # The margin holds overhanging letters and stacked accents.
-        width = _even(max(font.getlength(line, direction=direction) for line in lines) + font.size)
-        height = _even(step_px * len(lines) + font.size)
-        image = Image.new("RGB", (width, height), self.background)
-        draw = ImageDraw.Draw(image)
-        for row, line in enumerate(lines):
-            centre = (width // 2, round(height / 2 + step_px * (row - (len(lines) - 1) / 2)))
-            draw.text(centre, line, self.ink, font, anchor="mm", direction=direction)
-        return image
-
 
 def reads_right_to_left(text: str) -> bool:
     classes = [unicodedata.bidirectional(character) for character in text]
     return classes.count("R") + classes.count("AL") > classes.count("L")
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def _even(length_px: float) -> int:
