@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 NAMED_KEYS = (
     *("space", "enter", "escape", "tab", "left", "right", "up", "down", "pageup", "pagedown"),
-    *("lshift", "rshift", "lctrl", "rctrl"),
+    *("lshift", "rshift", "lctrl", "rctrl", *(f"f{number}" for number in range(1, 13))),
 )
 
 
@@ -80,6 +80,8 @@ class ResponseSettings(BaseModel, frozen=True, extra="forbid", use_attribute_doc
             together = [*keys, self.stop_key]
             if repeated := [key for key in together if together.count(key) > 1]:
                 raise ValueError(f"the key '{repeated[0]}' has two meanings; change one of them")
+        if len(self.stop_key) == 1 or self.stop_key in ("space", "enter"):
+            raise ValueError("stop_key must be one that no typed answer needs, such as escape")
         if len(set(self.button_bytes)) < len(self.button_bytes):
             raise ValueError("two buttons have the same byte in button_bytes")
         return self
@@ -103,6 +105,8 @@ class WordingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     """Opens the names paradigm."""
     practice_start: str = "First, some practice."
     """Comes before the practice texts."""
+    practice_banner: str = "Practice"
+    """Stands at the top of the screen during the practice texts."""
     practice_end: str = "That was the practice. The experiment starts now."
     """Comes after the practice texts."""
     ready: str = "Blink now if you need to."

@@ -38,7 +38,7 @@ class Participant:
         self._clock = clock
 
     def watch_until(self, time_s: float) -> None:
-        """Lets time pass. Presses are kept, as a fast reader's may come during the patch's flash."""
+        """Lets time pass. Presses are kept: a fast reader's may come during the patch's flash."""
         while True:
             self._listen()
             left_s = time_s - self._clock.now_s()
@@ -54,10 +54,11 @@ class Participant:
         self._listen()
         self._presses.clear()
 
-    def go_on(self, screen: Screen) -> None:
-        for press in self._next_presses(math.inf):
-            if press.kind == "button" or self._is_key(press, self._settings.responses.continue_key):
-                return
+    def go_on(self) -> float:
+        """Waits for the continue key or any button, and returns when it was pressed."""
+        key = self._settings.responses.continue_key
+        presses = self._next_presses(math.inf)
+        return next(p.time_s for p in presses if p.kind == "button" or self._is_key(p, key))
 
     def answer(
         self, screen: Screen, deadline_s: float, echo: Callable[[str], None]
@@ -116,11 +117,11 @@ class Participant:
 class AutomaticParticipant(Participant):
     """Goes on after a moment and answers rightly, for the demo."""
 
-    def go_on(self, screen: Screen) -> None:
+    def go_on(self) -> float:
         self.watch_until(self._clock.now_s() + AUTOMATIC_WAIT_S)
+        return self._clock.now_s()
 
     def answer(
         self, screen: Screen, deadline_s: float, echo: Callable[[str], None]
     ) -> tuple[str, float | None]:
-        self.go_on(screen)
-        return right_answer(screen), self._clock.now_s()
+        return right_answer(screen), self.go_on()

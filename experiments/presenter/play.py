@@ -1,16 +1,18 @@
 """Presenting a schedule: opens the window, the marker stream and the boxes, and plays."""
 
 import gc
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any
 
 import psutil
 
 from ...hardware.lsl import MarkerOutlet
 from ...hardware.markers import Marker
 from ...hardware.settings import TriggerSettings
-from ...hardware.triggers.boxes import open_trigger_box
+from ...hardware.triggers.boxes import TriggerBox, open_trigger_box
 from ..errors import ExperimentError
 from ..schedule import Schedule
 from ..settings import ExperimentSettings
@@ -42,20 +44,20 @@ def present(
 ) -> Outcome:
     """Plays `schedule` from `first_screen`, once something listens to the LSL `marker_stream`.
 
-    Logs `display`, `answer`, `block_done` and `finished` through `host`. With `automatic`, no
-    keys are needed.
+    Logs `display`, `answer`, `reading_time`, `block_done` and `finished` through `host`. With
+    `automatic`, no keys are needed.
     """
     clock = Clock()
     with ExitStack() as stack:
         outlet = stack.enter_context(closing(MarkerOutlet(marker_stream)))
         trigger_box = stack.enter_context(closing(open_trigger_box(triggers)))
         right_to_left = reads_right_to_left("".join(schedule.words["word"][:1000]))
-        window = stack.enter_context(closing(Window(settings.display, banner, right_to_left)))
+        window = stack.enter_context(closing(Window(settings.display, right_to_left)))
         buttons = None
         if settings.responses.button_port:
             buttons = stack.enter_context(closing(ButtonBox(settings.responses, window.presses)))
         stack.enter_context(_undisturbed())
-        window.draw(None)
+        window.draw(None, banner)
         refresh = measure_refresh(window.flip, clock)
         if require_vsync and not refresh.vsync:
             raise ExperimentError(NO_VSYNC)
@@ -89,10 +91,34 @@ def present(
             refresh=refresh,
             participant=participant(settings, window.presses, poll, clock),
             send=send,
-            host=host,
+            host=_HoldsForTriggers(host, trigger_box),
             clock=clock,
+            banner=banner,
         )
         return player.play(first_screen)
+
+
+class _HoldsForTriggers:
+    """Words shown while the trigger cable is out could never be found in another program's EEG."""
+
+    def __init__(self, host: Host, box: TriggerBox) -> None:
+        self._host, self._box = host, box
+        self._failure: str | None = None
+
+    def log(self, kind: str, /, **fields: Any) -> None:
+        self._host.log(kind, **fields)
+
+    def should_hold(self) -> bool:
+        if (failure := self._box.failure) != self._failure:
+            message = failure or self._failure
+            self.log("alarm", name="trigger_box", message=message, active=bool(failure))
+            if failure:
+                logging.getLogger(__name__).warning(failure)
+            self._failure = failure
+        return bool(failure) or self._host.should_hold()
+
+    def should_stop(self) -> bool:
+        return self._host.should_stop()
 
 
 @contextmanager

@@ -48,6 +48,7 @@ class Player:
         send: Callable[[Marker, float], None],
         host: Host,
         clock: Clock,
+        banner: str = "",
     ) -> None:
         self._screens = schedule.screens
         self._markers = [schedule.marker(i, triggers) for i in range(len(schedule.screens) + 1)]
@@ -62,6 +63,7 @@ class Player:
         self._send = send
         self._host = host
         self._clock = clock
+        self._banner = banner
 
     def play(self, first_screen: int) -> Outcome:
         index = first_screen
@@ -70,7 +72,7 @@ class Player:
                 self._wait_at_message(self._settings.wording.resume)
             for index in range(first_screen, len(self._screens)):
                 self._play_screen(index, is_first=index == first_screen)
-            self._window.draw(None)
+            self._window.draw(None, self._banner)
             self._participant.watch_until(self._pacer.flip_time_s())
         except Stopped:
             # Leaving the goodbye early does not make a run unfinished.
@@ -86,7 +88,7 @@ class Player:
         screen, previous = self._screens[index], self._screens[index - 1]
         image = self._picture(screen)
         flashes = screen.kind in STIMULUS_KINDS and self._settings.display.photodiode != "none"
-        self._window.draw(image, flashes)
+        self._draw(screen, image, flashes)
         self._participant.watch_until(self._pacer.flip_time_s())
         new_block = screen.block != previous.block
         if new_block and not is_first:
@@ -94,14 +96,16 @@ class Player:
         new_trial = previous.kind in ("question", "message") and screen.kind != "question"
         if (new_block or new_trial) and index <= self._last_stimulus and self._host.should_hold():
             self._hold()
-            self._window.draw(image, flashes)
+            self._draw(screen, image, flashes)
         onset_s = self._show(self._markers[index], None if screen.question else screen.duration_s)
         if flashes:
-            self._darken_patch(image, onset_s, screen.duration_s or math.inf)
+            self._darken_patch(screen, image, onset_s)
         if screen.question:
             self._take_answer(index, onset_s)
         elif screen.duration_s is None:
-            self._participant.go_on(screen)
+            pressed_s = self._participant.go_on()
+            if screen.kind in STIMULUS_KINDS:
+                self._host.log("reading_time", screen=index, rt_s=pressed_s - onset_s)
 
     def _show(self, marker: Marker, duration_s: float | None) -> float:
         self._participant.forget_presses()
@@ -110,10 +114,11 @@ class Player:
         self._send(replace(marker, late_frames=late_frames) if late_frames else marker, onset_s)
         return onset_s
 
-    def _darken_patch(self, image: Image.Image | None, onset_s: float, duration_s: float) -> None:
+    def _darken_patch(self, screen: Screen, image: Image.Image | None, onset_s: float) -> None:
         """The patch goes dark within the word, so that the next one makes an edge of its own."""
+        duration_s = screen.duration_s or math.inf
         flash_s = min(self._settings.display.photodiode_flash_ms / 1000, duration_s / 2)
-        self._window.draw(image)
+        self._draw(screen, image)
         self._participant.watch_until(
             self._pacer.ask_at_s(onset_s + self._refresh.shown_s(flash_s))
         )
@@ -123,7 +128,7 @@ class Player:
         screen = self._screens[index]
 
         def echo(typed: str) -> None:
-            self._window.draw(self._picture(screen, typed))
+            self._draw(screen, self._picture(screen, typed))
             self._window.flip()
 
         deadline_s = onset_s + (screen.duration_s or math.inf)
@@ -144,16 +149,20 @@ class Player:
     def _wait_at_message(self, sentence: str) -> None:
         screen = Screen("message", fill(sentence, self._settings))
         self._put_up(screen)
-        self._participant.go_on(screen)
+        self._participant.go_on()
 
     def _put_up(self, screen: Screen) -> None:
-        self._window.draw(self._picture(screen))
+        self._draw(screen, self._picture(screen))
         self._pacer.restart()
         self._show(Marker(screen.kind, UNSCHEDULED), None)
 
     def _end(self) -> None:
-        self._window.draw(None)
+        self._window.draw(None, self._banner)
         self._send(self._markers[-1], self._window.flip())
+
+    def _draw(self, screen: Screen, image: Image.Image | None, lit: bool = False) -> None:
+        banners = (self._banner, self._settings.wording.practice_banner if screen.practice else "")
+        self._window.draw(image, " | ".join(filter(str.strip, banners)), lit)
 
     def _picture(self, screen: Screen, typed: str = "") -> Image.Image | None:
         return picture(screen, self._settings, self._window.typesetter, typed)

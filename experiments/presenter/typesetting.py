@@ -75,9 +75,11 @@ class Typesetter:
     def banner(self, text: str) -> Image.Image:
         width, height = self.size_px[0], _even(BANNER_HEIGHT * self.size_px[1])
         image = Image.new("RGB", (width, height), "#ffb000")
-        size_px = min(0.6 * height, 1.3 * width / len(text))
-        font = find_font(DisplaySettings().font).at(size_px)
-        ImageDraw.Draw(image).text((width / 2, height / 2), text, "black", font, anchor="mm")
+        size_px = 0.6 * height
+        font = find_font(DisplaySettings().font) if self.font.lacks(text) else self.font
+        size_px *= min(1, 0.95 * width / font.at(size_px).getlength(text))
+        centre = (width / 2, height / 2)
+        ImageDraw.Draw(image).text(centre, text, "black", font.at(size_px), anchor="mm")
         return image
 
     def fits(self, layout: Layout) -> bool:

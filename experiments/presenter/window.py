@@ -18,9 +18,7 @@ WINDOWED_SIZE_PX = (960, 540)
 
 
 class Window:
-    def __init__(
-        self, display: DisplaySettings, banner: str = "", right_to_left: bool = False
-    ) -> None:
+    def __init__(self, display: DisplaySettings, right_to_left: bool = False) -> None:
         # Colours and the font are tried first, so that an error is not hidden by a full screen.
         background = Typesetter(display, WINDOWED_SIZE_PX).background
         self._window = _open(display, background)
@@ -30,7 +28,7 @@ class Window:
         self._listen()
         self._image: Image.Image | None = None
         self._centre = self._sprite(Image.new("RGB", (2, 2)), "")
-        self._banner = self._sprite(self.typesetter.banner(banner), "top") if banner else None
+        self._banners: dict[str, Any] = {"": None}
         side_px = round(display.photodiode_size_cm * self.typesetter.px_per_cm)
         self._patches = {
             lit: self._sprite(Image.new("RGB", (side_px, side_px), colour), display.photodiode)
@@ -38,7 +36,7 @@ class Window:
             if display.photodiode != "none"
         }
 
-    def draw(self, image: Image.Image | None, lit: bool = False) -> None:
+    def draw(self, image: Image.Image | None, banner: str = "", lit: bool = False) -> None:
         """Gets the next flip ready, unseen. `lit` turns the photodiode's patch white."""
         from pyglet import gl
 
@@ -49,7 +47,9 @@ class Window:
                 self._centre.image = self._image = image
                 self._centre.size = self._share_of_screen(image)
             self._centre.draw()
-        for sprite in (self._banner, self._patches.get(lit)):
+        if banner not in self._banners:
+            self._banners[banner] = self._sprite(self.typesetter.banner(banner), "top")
+        for sprite in (self._banners[banner], self._patches.get(lit)):
             if sprite is not None:
                 sprite.draw()
         gl.glFinish()
