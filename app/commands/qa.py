@@ -104,6 +104,10 @@ def train(
     batch_size: Annotated[int | None, typer.Option(help="[default: 16]")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="[default: 5e-5]")] = None,
     window_tokens: Annotated[int | None, typer.Option(help="[default: 384]")] = None,
+    crop_tokens: Annotated[
+        int | None,
+        typer.Option(help="Train on only this many tokens of each window, which is quicker."),
+    ] = None,
     mask_share: Annotated[
         float | None, typer.Option(help="0 turns span masks off. [default: 0.15]")
     ] = None,

@@ -21,6 +21,8 @@ class Recipe(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=Tr
     """Whether the encoder keeps its own dropout, which is slow on a CPU."""
     window_tokens: int = Field(384, ge=32, le=8192)
     """The most tokens read at once, question included."""
+    crop_tokens: int = Field(0, ge=0, le=8192)
+    """Train on this many tokens of each window, with the question and the answer; 0 is on all."""
     epochs: int = Field(2, ge=1, le=1000)
     """Passes over the training questions."""
     batch_size: int = Field(16, ge=1, le=1024)

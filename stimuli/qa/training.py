@@ -17,7 +17,7 @@ from .checkpoints import load_checkpoint, new_model, save_checkpoint
 from .model import Essm, fast_precision
 from .recipe import STATE_FILE, Recipe
 from .squad import Example
-from .windows import Window, batches_by_length, cut_windows
+from .windows import Window, batches_by_length, crop, cut_windows
 
 SAVE_EVERY_S = 120
 WARMUP_SHARE = 0.1
@@ -42,9 +42,6 @@ def train(
     losses = progress["losses"]  # The mask loss and the answer loss of each step.
     batches = islice(_batches(windows, recipe), len(losses), None)
     saved_s = clock()
-    if model.device.type == "cpu":
-        # The fused attention kernel's backward pass is the slower one there.
-        model.backbone.set_attn_implementation("eager")
     model.train()
     with tqdm(batches, "Training", n_steps, initial=len(losses), unit="step", disable=None) as bar:
         for batch in bar:
@@ -101,6 +98,8 @@ def _step(
 ) -> tuple[float, float]:
     rng = np.random.default_rng([model.recipe.seed, step + 1])
     torch.manual_seed(int(rng.integers(2**31)))
+    if model.recipe.crop_tokens:
+        batch = [crop(window, model.recipe.crop_tokens, rng) for window in batch]
     rising = (step + 1) / math.ceil(WARMUP_SHARE * n_steps)
     falling = (n_steps - step) / ((1 - WARMUP_SHARE) * n_steps)
     for group in optimizer.param_groups:

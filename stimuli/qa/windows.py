@@ -1,7 +1,7 @@
 """Cuts a question and its passage into overlapping windows of tokens, and batches them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
@@ -81,6 +81,26 @@ def _answer_tokens(example: Example, offsets: np.ndarray) -> tuple[int, int] | N
             f"at character {start}. Correct its answer_start."
         )
     return int(inside[0]), int(inside[-1])
+
+
+def crop(window: Window, n_tokens: int, rng: np.random.Generator) -> Window:
+    """Shortens the passage to a random stretch that still holds the whole answer."""
+    start, n_passage = window.passage_from, len(window.offsets)
+    has_answer = window.answer[0] != NO_ANSWER
+    first, last = (token - start for token in window.answer) if has_answer else (n_passage, 0)
+    room = max(n_tokens - (len(window.token_ids) - n_passage), n_tokens // 3, last - first + 1, 1)
+    if room >= n_passage:
+        return window
+    left = int(rng.integers(max(last - room + 1, 0), min(first, n_passage - room), endpoint=True))
+    kept = np.r_[:start, start + left : start + left + room, start + n_passage : len(window.type_ids)]
+    return replace(
+        window,
+        token_ids=window.token_ids[kept],
+        type_ids=window.type_ids[kept],
+        word_ids=window.word_ids[kept],
+        offsets=window.offsets[left : left + room],
+        answer=(window.answer[0] - left, window.answer[1] - left) if has_answer else window.answer,
+    )
 
 
 def batches_by_length(
