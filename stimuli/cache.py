@@ -1,5 +1,6 @@
 """Where computed results are kept, and how a file is replaced without ever being half written."""
 
+import contextlib
 import hashlib
 import io
 import json
@@ -43,9 +44,11 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
 
 
 def save_array(path: Path, array: np.ndarray) -> None:
+    """Cache an array if that is possible: a full or read-only folder only costs time."""
     buffer = io.BytesIO()
     np.save(buffer, array)
-    write_atomically(path, buffer.getbuffer())
+    with contextlib.suppress(OSError):
+        write_atomically(path, buffer.getbuffer())
 
 
 def load_array(path: Path) -> np.ndarray | None:

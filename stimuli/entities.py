@@ -44,9 +44,11 @@ class Entity:
     """The page or the interview's answers; "" until there is one."""
 
 
-def load_entities(study_dir: Path, participant: str, language: str = "en") -> list[Entity]:
+def load_entities(
+    study_dir: Path, participant: str, language: str = "en", simulated: bool = False
+) -> list[Entity]:
     """What this participant sees: the famous names with spares swapped in, then their own."""
-    folder = private_folder(study_dir, participant)
+    folder = private_folder(study_dir, participant, simulated)
     famous = famous_entities(study_dir / "materials", language)
     own = own_entities(folder, language)
     entities = swap_in_spares(famous, _known_ids(folder, famous, language)) + own
@@ -60,12 +62,15 @@ def load_entities(study_dir: Path, participant: str, language: str = "en") -> li
     return entities
 
 
-def private_folder(study_dir: Path, participant: str) -> Path:
+def private_folder(study_dir: Path, participant: str, simulated: bool = False) -> Path:
+    """A simulated participant with no names of their own borrows the template's invented ones."""
     if not re.fullmatch(r"[\w-]+", participant):
         raise StimulusError(
             f"'{participant}' cannot be a participant's id. Use letters and digits."
         )
-    return study_dir / "private" / f"sub-{participant.removeprefix('sub-')}"
+    folder = study_dir / "private" / f"sub-{participant.removeprefix('sub-')}"
+    sample = folder.with_name("sub-sample")
+    return sample if simulated and sample.is_dir() and not find_file(folder, "names") else folder
 
 
 def own_id(category: Category, number: int) -> str:
@@ -78,7 +83,7 @@ def famous_entities(materials_dir: Path, language: str = "en") -> list[Entity]:
     path = find_file(materials_dir, "entities") or materials_dir / "entities.csv"
     return [
         replace(entity, text=read_text(page, language))
-        if (page := materials_dir / "pages" / f"{entity.id}.txt").is_file()
+        if (page := find_file(materials_dir / "pages", f"{entity.id}.txt"))
         else entity
         for entity in _read_entities(path, personal=False, language=language)
     ]
@@ -160,7 +165,8 @@ def _read_entities(path: Path, personal: bool, language: str) -> list[Entity]:
                 raise StimulusError(f"{where}: use letters and digits for the id, as in person_1.")
         if entity_id in entities:
             raise StimulusError(f"{where}: the id {entity_id} is already used. Change one.")
-        entities[entity_id] = Entity(entity_id, name, category, row["kind"], personal, spare)
+        is_spare = spare and not personal
+        entities[entity_id] = Entity(entity_id, name, category, row["kind"], personal, is_spare)
     if not entities:
         raise StimulusError(f"{path} has a header but no names below it.")
     return list(entities.values())

@@ -2,9 +2,7 @@
 
 import logging
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -13,12 +11,16 @@ import pandas as pd
 
 from .cache import write_atomically
 from .errors import StimulusError
-from .formats.delimited import NO_SEPARATOR, SEPARATORS, split_rows
 from .formats.excel import AlteredCell, read_sheets
 from .formats.frank import read_records
+from .formats.headers import column_key, delimited_rows, find_column, find_header, match_columns
+
+__all__ = [
+    "as_flag", "as_number", "as_numbers", "column_key", "find_column", "flag_column",
+    "read_table", "read_text", "write_table",
+]  # fmt: skip
 
 MAX_FILE_BYTES = 100_000_000
-MAX_TITLE_ROWS = 50
 
 # A short file fits many code pages. Offering only the one that Windows uses for the study's
 # language, beside scripts that cannot be mistaken for it, is what makes the detection reliable.
@@ -64,12 +66,13 @@ def read_table(
     optional: Sequence[str] = (),
     aliases: Mapping[str, Sequence[str]] | None = None,
     language: str = "en",
+    advice: str = "Rename a column, or add a header row that names it.",
 ) -> pd.DataFrame:
     """A CSV, TSV, Excel or JSON table as text cells, indexed by the row numbers that a user sees.
 
     The header is the first row with the `required` columns. These and the `optional` ones are
     found in any letter case or under their `aliases`, and are returned as they were asked for.
-    Other columns keep their own names.
+    Other columns keep their own names. `advice` ends the message about a missing column.
     """
     path = _readable(path)
     spellings = {name: [name, *(aliases or {}).get(name, ())] for name in (*required, *optional)}
@@ -78,35 +81,23 @@ def read_table(
     elif path.suffix.lower() in (".json", ".jsonl"):
         sheets = {"": read_records(read_text(path, language), path)}
     else:
-        sheets = {"": _delimited_rows(read_text(path, language), spellings, required)}
-    headers = {name: _find_header(rows, spellings, required) for name, rows in sheets.items()}
+        sheets = {"": delimited_rows(read_text(path, language), spellings, required)}
+    headers = {name: find_header(rows, spellings, required) for name, rows in sheets.items()}
     best = max(headers, key=lambda name: headers[name][0][0], default="")
     if not any(map(any, sheets.get(best, []))):
         raise StimulusError(f"{path.name} is empty. It needs a header row and rows below it.")
     (n_found, *_), at = headers[best]
     header = [cell.strip() for cell in sheets[best][at]]
-    found = _match_columns(header, spellings)
+    found = match_columns(header, spellings)
     if missing := [name for name in required if name not in found.values()]:
         present = ", ".join(cell[:30] for cell in header[:20] if cell)
         raise StimulusError(
             f"{path.name} has no column called {' or '.join(spellings[missing[0]][:2])}; row "
-            f"{at + 1} holds: {present}. Rename a column, or add a header row that names it."
+            f"{at + 1} holds: {present}. {advice}"
         )
     if required and sum(score[0] == n_found for score, _ in headers.values()) > 1:
         logger.warning(f"{path.name}: only the sheet {best} is read.")
     return _frame(sheets[best], at, found, path)
-
-
-def column_key(name: str) -> str:
-    """A column's name without the differences that people do not mean: case, spaces and dashes."""
-    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFC", name)).casefold()
-
-
-def find_column(columns: Iterable[str], name: str) -> str | None:
-    """The column that a user means by `name`."""
-    columns = list(columns)
-    loose = (column for column in columns if column_key(column) == column_key(name))
-    return name if name in columns else next(loose, None)
 
 
 def as_number(cell: str) -> float | None:
@@ -195,46 +186,6 @@ def _readable(path: Path | str) -> Path:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise StimulusError(f"{path.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
     return path
-
-
-def _match_columns(header: list[str], spellings: Mapping[str, Sequence[str]]) -> dict[int, str]:
-    """The index of each column that was asked for and is there."""
-    found: dict[int, str] = {}
-    for name, options in spellings.items():
-        free = {cell.strip(): at for at, cell in reversed([*enumerate(header)]) if at not in found}
-        matches = (find_column(free, option) for option in options)
-        if match := next(filter(None, matches), None):
-            found[free[match]] = name
-    return found
-
-
-def _find_header(
-    rows: Iterable[list[str]], spellings: Mapping[str, Sequence[str]], required: Sequence[str]
-) -> tuple[tuple[int, int, int], int]:
-    """How well the best of the first rows serves as the header, and its index."""
-    filled = ((at, row) for at, row in enumerate(rows) if any(map(str.strip, row)))
-    best = (-1, 0, 0), 0
-    for at, row in islice(filled, MAX_TITLE_ROWS):
-        names = set(_match_columns(row, spellings).values())
-        width = sum(bool(cell.strip()) for cell in row)
-        # With no name to go by, the header is the first row that is wider than a title.
-        score = len(names.intersection(required)), len(names), min(width, 2)
-        if score > best[0]:
-            best = score, at
-    return best
-
-
-def _delimited_rows(
-    text: str, spellings: Mapping[str, Sequence[str]], required: Sequence[str]
-) -> list[list[str]]:
-    """The rows under the separator that makes the best header."""
-    choices = []
-    for separator in (NO_SEPARATOR, *SEPARATORS):
-        score, at = _find_header(split_rows(text, separator), spellings, required)
-        header = next(islice(split_rows(text, separator), at, None), [])
-        choices.append(((*score[:2], -at if score[1] else 0, len(header)), separator))
-    (*_, width), separator = max(choices, key=lambda choice: choice[0])
-    return list(split_rows(text, separator, width))
 
 
 def _frame(rows: list[list[str]], at: int, found: dict[int, str], path: Path) -> pd.DataFrame:

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from .errors import StimulusError
+from .formats.headers import MAX_TITLE_ROWS
 from .settings import MaterialsSettings
-from .tables import MAX_TITLE_ROWS, find_column, read_table, read_text
+from .tables import find_column, read_table, read_text
 
 _TEXT_NAMES = ("text", "sentence", "texts", "sentences", "passage", "stimulus", "article", "word")
 _ALIASES = {
@@ -18,6 +19,9 @@ _ALIASES = {
     "position": ("zone", "word_number"),
 }
 _OPTIONAL = ("id", "text_id", "item", "condition", "list", "practice", "target", "position")
+_ADVICE = (
+    "Add a header row that names it, or choose a column with --column or `column` in study.toml."
+)
 
 
 def read_text_rows(path: Path, settings: MaterialsSettings) -> pd.DataFrame:
@@ -30,7 +34,7 @@ def read_text_rows(path: Path, settings: MaterialsSettings) -> pd.DataFrame:
     required = [*(names or ["text"]), *item]
     aliases = _ALIASES | ({} if names else {"text": _TEXT_NAMES[1:]})
     optional = [name for name in _OPTIONAL if not find_column(required, name)]
-    table = read_table(path, required, optional, aliases, settings.language)
+    table = read_table(path, required, optional, aliases, settings.language, _ADVICE)
     if table.empty:
         raise StimulusError(f"{path.name} has a header but no texts below it.")
     table.index = pd.Index([f"{path.name} row {number}" for number in table.index])

@@ -1,11 +1,12 @@
 """Recorded interviews to editable text, by Whisper on this computer. No audio leaves it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
-from scipy.signal import resample_poly
 from tqdm import tqdm
 
 from .cache import write_atomically
@@ -54,8 +55,7 @@ def transcribe(recording: Path, model: str, language: str = "en") -> str:
     clips = [clip for clip in _clips(recording) if np.abs(clip).max() > SILENCE_PEAK]
     if not clips:
         raise StimulusError(f"{recording} is silent. Check the microphone and record it again.")
-    processor = load_pretrained("WhisperProcessor", model)
-    whisper = load_pretrained("WhisperForConditionalGeneration", model).float()
+    processor, whisper = _load_whisper(model)
     options = {}
     if getattr(whisper.generation_config, "is_multilingual", False):
         if f"<|{language}|>" not in whisper.generation_config.lang_to_id:
@@ -69,8 +69,16 @@ def transcribe(recording: Path, model: str, language: str = "en") -> str:
     return "\n".join(lines)
 
 
+@lru_cache(maxsize=1)
+def _load_whisper(model: str) -> tuple[Any, Any]:
+    whisper = load_pretrained("WhisperForConditionalGeneration", model).float()
+    return load_pretrained("WhisperProcessor", model), whisper
+
+
 def _clips(recording: Path) -> Iterator[np.ndarray]:
     """Mono clips that Whisper can hear whole, each cut at the quietest moment near its end."""
+    from scipy.signal import resample_poly
+
     try:
         audio = soundfile.SoundFile(recording)
     except soundfile.LibsndfileError as error:

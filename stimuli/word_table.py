@@ -32,7 +32,7 @@ def load_word_table(
     is left out; `attrs["notes"]` says so, in sentences for a report.
     """
     path, record_path = materials_dir / "words.tsv", materials_dir / ".words.json"
-    words = materials.words()
+    words = materials.words().rename(columns={name: f"own_{name}" for name in FEATURES})
     texts = {text.id: list(text.words) for text in materials.texts}
     sources = Sources(materials_settings.language, model_settings, materials_dir)
     old = Record.read(record_path)
@@ -45,6 +45,11 @@ def load_word_table(
         cells = _merged(name, new, edits)
         if any(cells) or name in edits.columns:
             table[name] = cells
+    if model_settings.surprisal and "surprisal" in table and not new.cells["surprisal"]:
+        notes.append(
+            f"Surprisal is as typed in words.tsv, not from {model_settings.surprisal}. "
+            "Empty the column to have it computed."
+        )
     if edits.n_homeless:
         notes.append(
             f"{edits.n_homeless} edited cell(s) of words.tsv belong to words that have changed. "

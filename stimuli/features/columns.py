@@ -1,6 +1,7 @@
 """Each word feature by name: how it is computed, and which settings it depends on."""
 
 import difflib
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,11 @@ from .facts import TAGGED_FACTS, tag_tokens
 from .lexical import word_lengths, zipf_frequencies
 from .tagger import load_tagger, tagger_name
 from .tfidf import tfidf_facts
+
+# Once in a million words. The median word of running text is a hundred times as frequent.
+RARE_ZIPF = 3
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,13 @@ def _length(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
 
 
 def _frequency(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
-    return pd.DataFrame({"frequency": zipf_frequencies(words["word"], sources.language)})
+    zipf = zipf_frequencies(words["word"], sources.language)
+    if len(zipf) >= 10 and np.median(zipf) < RARE_ZIPF:
+        logger.warning(
+            f"Most of these words are rare or unknown in the language '{sources.language}'. If "
+            "they are in another, give it with --language or as `language` in study.toml."
+        )
+    return pd.DataFrame({"frequency": zipf})
 
 
 def _surprisal(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def load_tagger(language: str, chosen: str = "") -> Any:
     name = tagger_name(language, chosen)
     if not name:
         raise StimulusError(
-            f"spaCy has no tagger for the language '{language}'. Name one as `tagger` in study.toml."
+            f"spaCy has no tagger for the language '{language}'. Set `tagger` in study.toml."
         )
     if not is_installed(name):
         raise StimulusError(

@@ -122,10 +122,10 @@ def _passage_vectors(passages: list[Passage], name: ModelName) -> list[np.ndarra
         ends = np.cumsum([len(passage.spans) for passage in passages])
         vectors = static_vectors(units, fetch_vectors(name))
         return [_known_mean(part) for part in np.split(vectors, ends[:-1])]
-    from .transformer import load_transformer
+    from .reading import read_passages
 
     means: list[np.ndarray | None] = [None] * len(passages)
-    for index, reading in load_transformer(name.source, version_of(name)).read(passages):
+    for index, reading in read_passages(name.source, passages):
         assert reading.states is not None
         layers = name.select(len(reading.states), default="top4")
         means[index] = _known_mean(reading.states[layers].mean(axis=0))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import StimulusError
+from .named_files import MD5_SUMS
 
 STATIC_ALIASES = {"glove": "glove-wiki-gigaword-300", "word2vec": "word2vec-google-news-300"}
-_STATIC_NAME = re.compile(r"glove-(wiki-gigaword|twitter)-\d+|word2vec-google-news-300")
 _STATIC_ENDINGS = (".txt", ".vec", ".bin", ".gz")
 _ALIASES = {
     "gpt2": "openai-community/gpt2",
@@ -15,6 +15,9 @@ _ALIASES = {
     "distilgpt2": "distilbert/distilgpt2",
     "bert": "google-bert/bert-base-uncased",
     "bert-base-uncased": "google-bert/bert-base-uncased",
+    "bert-base-cased": "google-bert/bert-base-cased",
+    "distilbert-base-uncased": "distilbert/distilbert-base-uncased",
+    "roberta-base": "FacebookAI/roberta-base",
     "xlm-roberta-base": "FacebookAI/xlm-roberta-base",
     "xlm-roberta-large": "FacebookAI/xlm-roberta-large",
     **STATIC_ALIASES,
@@ -37,9 +40,7 @@ class ModelName:
             raise StimulusError(f"{model}: after @ comes a layer, as in @8, @9-12 or @top4.")
         if not source:
             raise StimulusError("A model's name is empty. Give one, such as gpt2.")
-        return cls(
-            source if Path(source).exists() else _ALIASES.get(source.lower(), source), layers
-        )
+        return cls(source if _is_model(source) else _ALIASES.get(source.lower(), source), layers)
 
     @property
     def is_static(self) -> bool:
@@ -50,7 +51,7 @@ class ModelName:
 
     @property
     def is_named_static(self) -> bool:
-        return bool(_STATIC_NAME.fullmatch(self.source))
+        return self.source in MD5_SUMS
 
     def select(self, n_layers: int, default: str = "-1") -> slice:
         """The layers to average, out of `n_layers` that include the input embedding."""
@@ -70,6 +71,11 @@ def locate_model(model: str, materials_dir: Path) -> str:
     """A model of study.toml, with a path in it taken from materials/ or from the study folder."""
     name = ModelName.parse(model)
     for folder in (materials_dir, materials_dir.parent):
-        if (path := folder / Path(name.source).expanduser()).exists():
+        if _is_model(path := folder / Path(name.source).expanduser()):
             return str(path.resolve()) + (f"@{name.layers}" if name.layers else "")
     return model
+
+
+def _is_model(path: Path | str) -> bool:
+    """A folder of results that happens to be called gpt2 must not hide the model."""
+    return Path(path).is_file() or Path(path, "config.json").is_file()

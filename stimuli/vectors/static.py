@@ -1,44 +1,46 @@
 """GloVe, word2vec and fastText vectors from their native files.
 
-The files run to gigabytes and a study needs a few thousand rows, so only those are parsed.
+The files run to gigabytes and a study needs a few thousand rows. So a file is indexed once, and
+only those rows are read. The index says nothing of which words were asked for.
 """
 
-import contextlib
 import gzip
 import re
-import sys
+import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from ..cache import cache_dir, digest, file_stamp, load_array, save_array
 from ..errors import StimulusError
-from ..hub import may_download_elsewhere
 from ..splitting import bare
+from .named_files import fetch_named_file
 from .names import ModelName
 
 _BLOCK_BYTES = 1 << 20
+_CLITIC = re.compile(r"'(s|d|m|re|ve|ll)", re.IGNORECASE)
+
+File = IO[bytes] | gzip.GzipFile
+
+
+@dataclass(frozen=True)
+class _Layout:
+    start: int
+    """The byte at which the first entry begins."""
+    n_dims: int
+    n_binary_entries: int | None = None
+    """None in a text file."""
 
 
 def fetch_vectors(name: ModelName) -> Path:
     """The file of static vectors, downloaded first if it is given by name."""
-    if not name.is_named_static:
-        if not Path(name.source).is_file():
-            raise StimulusError(f"There is no file of word vectors {name.source}.")
-        return Path(name.source)
-    from gensim import downloader
-
-    path = Path(downloader.BASE_DIR, name.source, f"{name.source}.gz")
-    if not path.is_file() and may_download_elsewhere():
-        # The downloader draws its progress on standard output, where our tables go.
-        with contextlib.redirect_stdout(sys.stderr), contextlib.suppress(Exception):
-            downloader.load(name.source, return_path=True)
-    if not path.is_file():
-        raise StimulusError(
-            f"The vectors {name.source} could not be downloaded. Check the internet connection, "
-            "or download the file yourself and give its path as the model."
-        )
+    if name.is_named_static:
+        return fetch_named_file(name.source)
+    if not (path := Path(name.source).expanduser()).is_file():
+        raise StimulusError(f"There is no file of word vectors {name.source}.")
     return path
 
 
@@ -50,12 +52,14 @@ def static_vectors(words: Sequence[str], path: Path) -> np.ndarray:
         with path.open("rb") as file:
             is_packed = file.read(2) == b"\x1f\x8b"
         with gzip.open(path) if is_packed else path.open("rb") as file:
-            n_dims, found = _scan(file, wanted)
-    except (ValueError, EOFError, gzip.BadGzipFile) as error:
+            layout = _read_layout(file)
+            found = _look_up(file, layout, _index(file, layout, path), wanted)
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise StimulusError(
-            f"{path.name} is cut short, or is not a GloVe, word2vec or fastText .vec file."
+            f"{path.name} is cut short, or is not a GloVe, word2vec or fastText .vec file. "
+            "If it is a zip archive, unpack it."
         ) from error
-    vectors = np.full((len(words), n_dims), np.nan, dtype=np.float32)
+    vectors = np.full((len(words), layout.n_dims), np.nan, dtype=np.float32)
     for row, word in enumerate(words):
         if spelling := next((option for option in spellings[word] if option in found), None):
             vectors[row] = found[spelling]
@@ -64,51 +68,84 @@ def static_vectors(words: Sequence[str], path: Path) -> np.ndarray:
 
 def _spellings(word: str) -> list[bytes]:
     """The entries to try for a word, best first. word2vec joins a phrase with underscores."""
-    plain = bare(word).replace("’", "'").replace(" ", "_")
+    word = word.replace("’", "'")
+    plain = word if _CLITIC.fullmatch(word) else bare(word).replace(" ", "_")
     forms = [f"{plain}.", plain] if "." in plain else [plain]
     return [spelling.encode() for form in forms for spelling in (form, form.lower())]
 
 
-def _scan(file: IO[bytes] | gzip.GzipFile, wanted: set[bytes]) -> tuple[int, dict]:
-    first = file.readline(_BLOCK_BYTES).removeprefix(b"\xef\xbb\xbf")
+def _read_layout(file: File) -> _Layout:
+    line = file.readline(_BLOCK_BYTES)
+    first = line.removeprefix(b"\xef\xbb\xbf")
+    start = len(line) - len(first)
     if header := re.fullmatch(rb"\s*(\d+) (\d+)\s*", first):
-        n_entries, n_dims, start = int(header[1]), int(header[2]), len(first)
-        first = file.readline(_BLOCK_BYTES)
-        if not _is_text_entry(first):
-            if not 0 < n_dims < _BLOCK_BYTES // 8:
-                raise ValueError("implausible header")
-            file.seek(start)
-            return n_dims, dict(_binary_entries(file, n_entries, n_dims, wanted))
+        start, first = len(line), file.readline(_BLOCK_BYTES)
+        if not _is_text_entry(first) and 0 < int(header[2]) < _BLOCK_BYTES // 8:
+            return _Layout(start, int(header[2]), int(header[1]))
     if not _is_text_entry(first):
         raise ValueError("the first line is not a word and its numbers")
-    n_dims, found, line = len(first.split()) - 1, {}, first
-    while line:
-        if (word := line[: line.find(b" ")]) in wanted and word not in found:
-            values = line.split()[1:]
-            if len(values) < n_dims:
-                raise ValueError("short line")
-            # A longer line is another entry, with a space in it, as GloVe 840B has.
-            if len(values) == n_dims:
-                found[word] = np.array(values, dtype=np.float32)
-        line = file.readline()
-    return n_dims, found
+    return _Layout(start, len(first.split()) - 1)
 
 
 def _is_text_entry(line: bytes) -> bool:
-    return bool(re.fullmatch(rb"\S+( [-+\d.eE]+){2,}\s*", line))
+    return bool(re.fullmatch(rb"\S+([ \t][-+\d.eE]+){2,}\s*", line))
 
 
-def _binary_entries(
-    file: IO[bytes] | gzip.GzipFile, n_entries: int, n_dims: int, wanted: set[bytes]
-) -> Iterator[tuple[bytes, np.ndarray]]:
-    block, start = b"", 0
-    for _ in range(n_entries):
-        space = block.find(b" ", start)
-        if space < 0 or space + 1 + 4 * n_dims > len(block):
-            block, start = block[start:] + file.read(_BLOCK_BYTES), 0
+def _index(file: File, layout: _Layout, path: Path) -> np.ndarray:
+    """(2, n_entries): the checksums of the words, sorted, and the bytes at which they begin."""
+    stored = cache_dir() / "indexes" / f"{digest(str(path.resolve()), file_stamp(path))}.npy"
+    if (index := load_array(stored)) is None:
+        file.seek(layout.start)
+        scan = _text_entries if layout.n_binary_entries is None else _binary_entries
+        pairs = ((zlib.crc32(word), start) for word, start in scan(file, layout))
+        entries = np.fromiter(pairs, dtype=np.dtype((np.int64, 2)))
+        index = np.ascontiguousarray(entries[entries[:, 0].argsort()].T)
+        save_array(stored, index)
+    return index
+
+
+def _text_entries(file: File, layout: _Layout) -> Iterator[tuple[bytes, int]]:
+    start, last = layout.start, b""
+    for line in file:
+        if not line.isspace():
+            yield (last := line).split(None, 1)[0], start
+        start += len(line)
+    if len(last.split()) <= layout.n_dims:
+        raise EOFError
+
+
+def _binary_entries(file: File, layout: _Layout) -> Iterator[tuple[bytes, int]]:
+    block, block_start, at, size = b"", layout.start, 0, 1 + 4 * layout.n_dims
+    for _ in range(layout.n_binary_entries or 0):
+        space = block.find(b" ", at)
+        if space < 0 or space + size > len(block):
+            block, block_start, at = block[at:] + file.read(_BLOCK_BYTES), block_start + at, 0
             space = block.index(b" ")
-            if space + 1 + 4 * n_dims > len(block):
+            if space + size > len(block):
                 raise EOFError
-        if (word := block[start:space].lstrip(b"\n")) in wanted:
-            yield word, np.frombuffer(block, "<f4", n_dims, space + 1).copy()
-        start = space + 1 + 4 * n_dims
+        word = block[at:space].lstrip(b"\n")
+        yield word, block_start + space - len(word)
+        at = space + size
+
+
+def _look_up(
+    file: File, layout: _Layout, index: np.ndarray, wanted: set[bytes]
+) -> dict[bytes, np.ndarray]:
+    words = list(wanted)
+    sums = [zlib.crc32(word) for word in words]
+    ranges = zip(
+        words, index[0].searchsorted(sums), index[0].searchsorted(sums, "right"), strict=True
+    )
+    places = [(start, word) for word, low, high in ranges for start in index[1, low:high].tolist()]
+    found = {}
+    # In the file's order, since a packed file can only be read forwards.
+    for start, word in sorted(places):
+        file.seek(start)
+        if layout.n_binary_entries is None:
+            entry, *values = file.readline().split()
+            # A longer line is another entry, with a space in it, as GloVe 840B has.
+            if entry == word and len(values) == layout.n_dims:
+                found.setdefault(word, np.array(values, dtype=np.float32))
+        elif file.read(len(word) + 1) == word + b" ":
+            found.setdefault(word, np.frombuffer(file.read(4 * layout.n_dims), "<f4"))
+    return found

@@ -1,37 +1,21 @@
-"""Hidden states and surprisal of words, from any causal or masked Hugging Face model."""
+"""Any Hugging Face model, run by transformers in batches of like length."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from ..errors import StimulusError
 from ..hub import is_causal, load_pretrained
-from .passages import Passage
-from .windows import Window, piece_shares, plan_windows
+from ..splitting import Span
 
 MAX_WINDOW_PIECES = 1024
 # Enough rows for matrix products to run at full speed, and few enough to keep the logits small.
 BATCH_PIECES = 512
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What a model made of one passage."""
-
-    states: np.ndarray | None
-    """(n_layers, n_units, n_dims): the mean over each unit's pieces."""
-    surprisal_nats: np.ndarray | None
-    """(n_units,): the sum over each unit's pieces."""
-
-
 class Transformer:
     def __init__(self, name: str) -> None:
-        self.name = name
         config = load_pretrained("AutoConfig", name)
         self.causal = is_causal(name)
         self.tokenizer = load_pretrained("AutoTokenizer", name)
@@ -47,52 +31,16 @@ class Transformer:
         positions -= 2 * ("roberta" in config.model_type)
         self.window_pieces = min(self.tokenizer.model_max_length, positions, MAX_WINDOW_PIECES)
 
-    def read(
-        self,
-        passages: Sequence[Passage],
-        states: bool = True,
-        surprisal: bool = False,
-        start_token: bool = True,
-    ) -> Iterator[tuple[int, Reading]]:
-        """Each passage's index and reading, in the order in which they are finished."""
-        if surprisal and not self.causal:
-            raise StimulusError(
-                f"{self.name} sees the words on both sides, so it gives no surprisal. "
-                "Use a causal model such as gpt2."
-            )
-        before, after = self._special_pieces(start_token)
+    def split(self, texts: list[str]) -> tuple[list[list[int]], list[list[Span]]]:
         encoded = self.tokenizer(
-            [passage.text for passage in passages],
-            add_special_tokens=False,
-            return_offsets_mapping=True,
-            split_special_tokens=True,
+            texts, add_special_tokens=False, return_offsets_mapping=True, split_special_tokens=True
         )
-        ids, size = encoded["input_ids"], self.window_pieces - len(before) - len(after)
-        # A passage with no pieces still gets a window, so that it too gets a (missing) reading.
-        nothing = [Window(range(0), range(0))]
-        plans = [plan_windows(len(pieces), size, self.causal) or nothing for pieces in ids]
-        order = sorted(range(len(ids)), key=lambda index: -len(ids[index]))
-        jobs = [(index, window) for index in order for window in plans[index]]
-        inputs = [before + ids[i][w.seen.start : w.seen.stop] + after or [0] for i, w in jobs]
-        outputs = self._run_batches(inputs, states, surprisal)
-        for index in tqdm(order, desc=self.name, unit="text", disable=None, leave=False, delay=1):
-            kept_states, kept_nats = [], []
-            for window in plans[index]:
-                hidden, nats = next(outputs)
-                first = len(before) + window.kept.start - window.seen.start
-                kept_states.append(hidden[first : first + len(window.kept)])
-                kept_nats.append(nats[first : first + len(window.kept)])
-            shares = piece_shares(encoded["offset_mapping"][index], passages[index].spans)
-            yield (
-                index,
-                Reading(
-                    _mean_states(shares, np.concatenate(kept_states)) if states else None,
-                    _summed_nats(shares, np.concatenate(kept_nats)) if surprisal else None,
-                ),
-            )
+        return encoded["input_ids"], encoded["offset_mapping"]
 
-    def _special_pieces(self, start_token: bool) -> tuple[list[int], list[int]]:
-        """The pieces that go before and after each window."""
+    def best_order(self, texts: list[list[int]]) -> list[int]:
+        return sorted(range(len(texts)), key=lambda index: -len(texts[index]))
+
+    def special_pieces(self, start_token: bool) -> tuple[list[int], list[int]]:
         if self.causal:
             known = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id)
             return [piece for piece in known if piece is not None and start_token][:1], []
@@ -100,10 +48,9 @@ class Transformer:
         ids, special = sample["input_ids"], sample["special_tokens_mask"]
         return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
 
-    def _run_batches(
+    def run(
         self, inputs: list[list[int]], states: bool, surprisal: bool
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each input, (n_pieces, n_layers, n_dims) states and (n_pieces,) surprisal."""
         batch: list[list[int]] = []
         longest = 0
         for pieces in inputs:
@@ -123,7 +70,7 @@ class Transformer:
         padding = self.tokenizer.pad_token_id or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
         mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
-        # The output layer is a third of GPT-2's work, and hidden states do not need it.
+        # The output layer is much of a small model's work, and hidden states do not need it.
         model = self.model.base_model if self.causal and not surprisal else self.model
         options = {"use_cache": False} if self.causal else {}
         output = model(
@@ -139,28 +86,9 @@ class Transformer:
         return hidden.cpu().numpy(), nats.cpu().numpy()
 
 
-@lru_cache(maxsize=1)
-def load_transformer(name: str, stamp: str) -> Transformer:
-    """Only the last model stays in memory. `stamp` tells the versions of a local one apart."""
-    return Transformer(name)
-
-
 def _fuse_activations(model: torch.nn.Module) -> None:
     """GPT-2 spells its activation out in eight tensor operations; torch has the same in one."""
     for module in list(model.modules()):
         for name, child in module.named_children():
             if type(child).__name__ == "NewGELUActivation":
                 setattr(module, name, torch.nn.GELU(approximate="tanh"))
-
-
-def _mean_states(shares: Any, hidden: np.ndarray) -> np.ndarray:
-    n_pieces, n_layers, n_dims = hidden.shape
-    members = (shares > 0).astype(np.float32)
-    sums = members @ hidden.reshape(n_pieces, n_layers * n_dims)
-    with np.errstate(invalid="ignore"):
-        sums /= members.sum(axis=1)[:, None]
-    return np.ascontiguousarray(sums.reshape(-1, n_layers, n_dims).swapaxes(0, 1))
-
-
-def _summed_nats(shares: Any, nats: np.ndarray) -> np.ndarray:
-    return np.where(shares.sum(axis=1) > 0, shares @ nats, np.nan).astype(np.float32)

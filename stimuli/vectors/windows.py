@@ -33,16 +33,19 @@ def plan_windows(n_pieces: int, size: int, causal: bool) -> list[Window]:
     return windows
 
 
-def piece_shares(offsets: Sequence[Span], spans: Sequence[Span]) -> sparse.csr_array:
+def piece_shares(text: str, offsets: Sequence[Span], spans: Sequence[Span]) -> sparse.csr_array:
     """(n_units, n_pieces): how much of each piece's characters lies in each unit.
 
-    A piece that is only a space belongs to the word that it introduces.
+    A piece that is only a space belongs to the unit that it introduces. Any other piece that
+    lies outside the units counts for none.
     """
     starts, ends = np.array(spans, dtype=int).reshape(-1, 2).T
     piece_starts, piece_ends = np.array(offsets, dtype=int).reshape(-1, 2).T
     firsts = np.searchsorted(ends, piece_starts, side="right")
-    counts = np.maximum(np.searchsorted(starts, piece_ends, side="left") - firsts, 1)
-    counts[firsts == len(spans)] = 0
+    counts = np.searchsorted(starts, piece_ends, side="left") - firsts
+    for piece in np.flatnonzero(counts <= 0):
+        unit = firsts[piece]
+        counts[piece] = unit < len(spans) and not text[piece_starts[piece] : starts[unit]].strip()
     pieces = np.repeat(np.arange(len(counts)), counts)
     units = np.arange(len(pieces)) - np.repeat(np.cumsum(counts) - counts - firsts, counts)
     overlaps = np.minimum(ends[units], piece_ends[pieces]) - np.maximum(

@@ -93,11 +93,10 @@ def _cached(
         else:
             results[passage] = reduce(array)
     if missing:
-        from .transformer import load_transformer
+        from .reading import read_passages
 
-        model = load_transformer(name.source, version)
-        readings = model.read(missing, "states" in kinds, "surprisal" in kinds, start_token)
-        for index, reading in readings:
+        wanted = "states" in kinds, "surprisal" in kinds
+        for index, reading in read_passages(name.source, missing, *wanted, start_token):
             for kind, array in (("states", reading.states), ("surprisal", reading.surprisal_nats)):
                 if array is not None:
                     save_array(path_of(missing[index], kind), array)
