@@ -12,6 +12,7 @@ system-packages:
 $(VENV)/installed: pyproject.toml constraints.txt | system-packages
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	sh scripts/tagger.sh $(BIN)/python
 	touch $@
 
 demo: setup

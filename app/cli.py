@@ -1,20 +1,13 @@
 """The `wordlock` command: gathers the subcommands and turns errors into one sentence."""
 
-import os
 import pkgutil
 import sys
 from importlib import import_module
 
 import typer
 
-from ..analysis.errors import AnalysisError
-from ..experiments.errors import ExperimentError
-from ..hardware.errors import HardwareError
-from ..stimuli.errors import StimulusError
 from . import commands
-from .errors import StudyError
-
-USER_ERRORS = (StudyError, ExperimentError, AnalysisError, HardwareError, StimulusError)
+from .errors import USER_ERRORS, describe_error
 
 
 def build_cli() -> typer.Typer:
@@ -38,16 +31,9 @@ def build_cli() -> typer.Typer:
     return cli
 
 
-def describe_error(error: Exception) -> str:
-    """The sentence that a user reads in place of a traceback."""
-    if isinstance(error, OSError) and error.filename:
-        return f"{os.fsdecode(error.filename)}: {error.strerror}."
-    return str(error)
-
-
 def main() -> None:
     try:
         build_cli()(prog_name="wordlock")
-    except (*USER_ERRORS, OSError) as error:
+    except USER_ERRORS as error:
         print(f"Error: {describe_error(error)}", file=sys.stderr)
         sys.exit(1)

@@ -1,1 +1,5 @@
-"""Amplifiers, triggers, markers, clocks and recordings."""
+"""Sources, triggers, markers, the clock, the recorder and its reader, and emulators."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -16,6 +16,13 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Tests neither use nor fill the user's cache, and download only from Hugging Face."""
+    os.environ["WORDLOCK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["WORDLOCK_HUB_ONLY"] = "1"
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of real public data."""

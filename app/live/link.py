@@ -68,11 +68,19 @@ class Link:
     def receive(self, timeout_s: float = 0.0) -> list[object]:
         """Every message that has arrived, waiting up to `timeout_s` for the first."""
         messages = []
+        if not timeout_s and self._inbox.empty():
+            return messages
         with suppress(Empty):
             messages.append(self._inbox.get(timeout=timeout_s))
             for _ in range(self._inbox.qsize()):
                 messages.append(self._inbox.get_nowait())
         return messages
+
+    def finish(self) -> None:
+        """Waits for the other end to read all that was sent, which closing at once could undo."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+        self._ended.wait(HANDSHAKE_TIMEOUT_S)
 
     def close(self) -> None:
         """Wakes any thread that is sending or reading; the reader then frees the socket."""

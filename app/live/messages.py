@@ -46,13 +46,18 @@ class Log:
 
 
 @dataclass(frozen=True)
+class Supervising:
+    """To acquisition: I am the one who starts a presenter whenever the run needs one."""
+
+
+@dataclass(frozen=True)
 class Presenting:
     """To acquisition: I am the presenter. If my link drops before `Presented`, I crashed."""
 
 
 @dataclass(frozen=True)
 class Presented:
-    """To acquisition: the presenter has closed its window."""
+    """To acquisition: the presenter has closed its window. A failure interrupts the run."""
 
     outcome: Outcome
     error: str = ""
@@ -72,6 +77,8 @@ class Scene:
     """`text_id`, `position`, `word`, `condition` and so on; personal words appear as their ids."""
     vectors: NDArray[np.float32] | None = None
     """The study's model: a row for each row of `words`, NaN where it lacks the word."""
+    marker_stream: str | None = None
+    """The name of the LSL stream that markers are taken from."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +118,7 @@ class RunState:
     hold_reason: str = ""
     """Why presentation waits at the next boundary: a pause, or a lost amplifier."""
     presenting: bool = False
+    supervised: bool = False
     screen: int = 0
     n_screens: int = 0
     text_id: str = ""

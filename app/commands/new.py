@@ -1,0 +1,30 @@
+"""wordlock new"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make.")],
+    template: Annotated[
+        str,
+        typer.Option(
+            help="reading (texts, word by word), n400 (sentences with target words), "
+            "names (people and places), or natural (whole sentences, with an eye tracker)."
+        ),
+    ] = "reading",
+) -> None:
+    """Make a study that runs as it is, on an emulated amplifier."""
+    from ..shell import quoted
+    from ..study.templates import create_study
+
+    create_study(folder, template)
+    print(
+        f"Made the study {folder}.\n"
+        f"  1. Put your own materials in {folder / 'materials'}, in place of the samples.\n"
+        f"  2. Choose the amplifier and the timing in {folder / 'study.toml'}.\n"
+        f"  3. Check it all:  wordlock check {quoted(folder)}\n"
+        f"  4. Try it out:    wordlock run {quoted(folder)} --participant test1 --pilot"
+    )

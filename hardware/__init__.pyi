@@ -1,0 +1,1 @@
+from .recording.raw import read_raw as read_raw
