@@ -38,6 +38,15 @@ class Screen:
     question: Question | None = None
     """Its options are as shown, and its answer is one of them unless it is typed."""
 
+    def __repr__(self) -> str:
+        return f"Screen({self.stored()})"
+
+    def expected_s(self) -> float:
+        """How long it stays, with a guess if it waits for the participant."""
+        if self.duration_s is None or self.question:
+            return WAIT_GUESS_S.get(self.kind, 1.0)
+        return self.duration_s
+
     def stored(self) -> dict[str, Any]:
         """The fields that are set, as JSON's types and without anything private."""
         fields = {name: value for name, value in vars(self).items() if value is not None}
@@ -66,6 +75,10 @@ class Schedule:
         """
         screens: list[Screen] = []
         for number, block in enumerate(filter(None, blocks)):
+            if isinstance(block, Screen):
+                raise ExperimentError(
+                    "Each block of the paradigm must be a list of Screen objects."
+                )
             for screen in block:
                 if problem := _problem(screen):
                     raise ExperimentError(f"Screen {len(screens) + 1} of the paradigm {problem}.")
@@ -95,13 +108,7 @@ class Schedule:
         return Marker(screen.kind, index, screen.text_id, screen.position, code)
 
     def expected_s(self) -> float:
-        """The length of the run, with a guess for each screen that waits for the participant."""
-        return sum(
-            WAIT_GUESS_S.get(screen.kind, 1.0)
-            if screen.duration_s is None or screen.question
-            else screen.duration_s
-            for screen in self.screens
-        )
+        return sum(screen.expected_s() for screen in self.screens)
 
     @cached_property
     def _roles(self) -> dict[tuple[str | None, int | None], tuple[str, bool]]:

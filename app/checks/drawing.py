@@ -20,14 +20,19 @@ def check_drawing(
 ) -> Iterator[Finding]:
     typesetter = Typesetter(settings.display, size_px)
     font = typesetter.font
-    unscheduled = [Screen("message", settings.wording.hold), Screen("message", settings.wording.resume)]
+    unscheduled = [
+        Screen("message", settings.wording.hold),
+        Screen("message", settings.wording.resume),
+    ]
     different = {(s.kind, full_text(s, settings)): s for s in (*screens, *unscheduled)}
     lacking = {text: s for (_, text), s in different.items() if font.lacks(text)}
     unshaped = [s for (_, text), s in different.items() if cannot_shape(text)]
     too_large = [s for s in different.values() if not fits(s, settings, typesetter)]
     if lacking:
         others = fonts_that_draw("".join(lacking))
-        advice = f"These installed fonts can: {listed(others)}" if others else "Install one that can"
+        advice = (
+            f"These installed fonts can: {listed(others)}" if others else "Install one that can"
+        )
         yield Finding(
             "problem",
             f"The font {font.name} cannot draw {listed(map(_named, lacking.values()))}. "

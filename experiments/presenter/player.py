@@ -64,9 +64,10 @@ class Player:
         self._host = host
         self._clock = clock
         self._banner = banner
+        self._showing = 0
 
     def play(self, first_screen: int) -> Outcome:
-        index = first_screen
+        self._showing = first_screen
         try:
             if 0 < first_screen <= self._last_stimulus:
                 self._wait_at_message(self._settings.wording.resume)
@@ -76,7 +77,7 @@ class Player:
             self._participant.watch_until(self._pacer.flip_time_s())
         except Stopped:
             # Leaving the goodbye early does not make a run unfinished.
-            if any(screen.kind != "message" for screen in self._screens[index:]):
+            if any(screen.kind != "message" for screen in self._screens[self._showing :]):
                 self._end()
                 return "stopped"
         self._end()
@@ -98,6 +99,7 @@ class Player:
             self._hold()
             self._draw(screen, image, flashes)
         onset_s = self._show(self._markers[index], None if screen.question else screen.duration_s)
+        self._showing = index
         if flashes:
             self._darken_patch(screen, image, onset_s)
         if screen.question:
