@@ -59,7 +59,9 @@ class BlinkCounter:
         now_s = self._n_samples / self._rate_hz
         if not self._weights.any() or now_s < _SETTLING_S:
             return None
-        return 60 * sum(now_s - time_s <= _SPAN_S for time_s in self._blinks_s) / min(now_s, _SPAN_S)
+        return (
+            60 * sum(now_s - time_s <= _SPAN_S for time_s in self._blinks_s) / min(now_s, _SPAN_S)
+        )
 
 
 def _is_on_forehead(channel: Channel) -> bool:

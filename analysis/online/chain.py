@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...hardware.stream import StreamInfo
-from ..errors import AnalysisError
+from ..electrodes import find_channels
 from .filters import CausalFilter, Values, design_filter
 from .settings import OnlineSettings
 
@@ -40,15 +40,11 @@ class CausalChain:
     """Its epochs depend on the samples and onsets alone, never on how they were cut into blocks."""
 
     def __init__(self, stream: StreamInfo, settings: OnlineSettings, mains_hz: float) -> None:
-        if unknown := [name for name in settings.reference if name not in stream.names]:
-            raise AnalysisError(
-                f"[online] reference names {', '.join(unknown)}, but the amplifier's channels are "
-                f"{', '.join(stream.names)}. Correct it in study.toml."
-            )
-        references = [stream.names.index(name) for name in settings.reference]
+        references = find_channels(settings.reference, stream.names, "[online] reference")
         self.picks = sorted({*stream.picks("eeg", "eog"), *references})
         self.channels = [stream.channels[pick] for pick in self.picks]
         self.names = [channel.name for channel in self.channels]
+        self._references = np.isin(self.picks, references)
         self._settings = settings
         self._filter = CausalFilter(
             design_filter(stream.rate_hz, settings.highpass_hz, settings.lowpass_hz, mains_hz)
@@ -100,8 +96,8 @@ class CausalChain:
 
     def rereference(self, data_uv: Values, good: NDArray[np.bool_]) -> Values:
         """Subtract the chosen reference, or the good channels' average, from (channels, times)."""
-        if self._settings.reference:
-            rows = np.isin(self.names, self._settings.reference)
+        if self._references.any():
+            rows = self._references
         elif good.sum() >= _MIN_FOR_AVERAGE:
             rows = good
         else:

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ...hardware.markers import Marker
+from ...hardware.status import TriggerFinder, trigger_channel
+from ...hardware.stream import StreamInfo
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +50,28 @@ class EventReader:
         return self._events.get(word_id) or Event(*word_id)
 
 
+class TriggerMarkers:
+    """Turns the codes on an amplifier's trigger input into markers."""
+
+    def __init__(self, stream: StreamInfo) -> None:
+        self._finder = TriggerFinder(stream)
+        self._pick = trigger_channel(stream)
+        self._rate_hz = stream.rate_hz
+        self._n_samples = 0
+
+    def feed(
+        self, samples: NDArray[np.floating], times_s: NDArray[np.float64]
+    ) -> list[tuple[float, str]]:
+        if self._pick is None:
+            return []
+        first, self._n_samples = self._n_samples, self._n_samples + len(samples)
+        # A code that took a moment to settle may have begun in the block before.
+        return [
+            (times_s[max(at - first, 0)] + min(at - first, 0) / self._rate_hz, f"trigger {code}")
+            for at, code in self._finder.feed(samples[:, self._pick])
+        ]
+
+
 def _flags(words: "pd.DataFrame", column: str) -> list[bool]:
     return words[column].eq(True).tolist() if column in words else [False] * len(words)
 
@@ -54,7 +81,7 @@ def _contrast_groups(words: "pd.DataFrame", practice: list[bool]) -> list[str]:
     import pandas as pd
 
     counted = ~pd.Series(practice, index=words.index, dtype=bool)
-    targets = counted & _flags(words, "target")
+    targets = counted & np.array(_flags(words, "target"))
     if "condition" in words:
         conditions = words["condition"].where(targets if targets.any() else counted)
         if conditions[conditions != ""].nunique() > 1:

@@ -12,8 +12,8 @@ from ..quality.summary import QualityTally
 from ..quality.tracker import Quality, QualityTracker
 from .averages import RunningAverage
 from .blinks import BlinkCounter
-from .chain import CausalChain, Epoch
-from .events import Event, EventReader
+from .chain import HISTORY_S, CausalChain, Epoch
+from .events import Event, EventReader, TriggerMarkers
 from .filters import Values
 from .settings import OnlineSettings
 from .store import EpochStore
@@ -40,6 +40,7 @@ class LiveResults:
         self.chain = CausalChain(stream, settings, mains_hz)
         self._words = words
         self._events = EventReader(words)
+        self._triggers = TriggerMarkers(stream) if words is None else None
         self._tracker = QualityTracker(stream)
         self._tally = QualityTally()
         self._blinks = BlinkCounter(self.chain.channels, stream.rate_hz)
@@ -53,7 +54,9 @@ class LiveResults:
         self._bin_size = max(1, round(_PATTERN_S * self.chain.rate_hz))
         self._n_kept = self._n_rejected = self._n_published = 0
         self._newest_s = self._published_s = -np.inf
-        self._words_began = False
+        self._n_samples = 0
+        self._first_onset_s = np.inf
+        self._untallied: deque[tuple[float, Quality]] = deque()
 
     def feed(self, samples: Values, times_s: NDArray[np.float64], after_gap: bool = False) -> None:
         """Take consecutive samples of all the stream's channels."""
@@ -63,14 +66,17 @@ class LiveResults:
         for quality in self._tracker.feed(samples):
             self._quality, self._quality_is_new = quality, True
             self._blinks.set_bad(self._bad_now())
-            # Faults that were put right during set-up are not held against a channel.
-            if self._words_began:
-                self._tally.add(quality)
+            self._untallied.append((times_s[quality.n_samples - self._n_samples - 1], quality))
+        self._n_samples += len(samples)
         self._blinks.feed(self.chain.feed(samples, times_s, after_gap))
+        for time_s, text in self._triggers.feed(samples, times_s) if self._triggers else ():
+            self.chain.add_onset(time_s, Event(group=text))
 
     def add_marker(self, time_s: float, text: str) -> None:
         if event := self._events.read(text):
-            self._words_began = True
+            # A program that sends both would otherwise have each event counted twice.
+            self._triggers = None
+            self._first_onset_s = min(self._first_onset_s, time_s)
             self.chain.add_onset(time_s, event)
 
     def set_bad(self, name: str, bad: bool) -> None:
@@ -78,6 +84,7 @@ class LiveResults:
 
     def take_updates(self, final: bool = False) -> list[object]:
         """What has changed since the last call. `final` says that no more samples will come."""
+        self._tally_quality()
         for epoch in self.chain.take_epochs(final):
             self._add_epoch(epoch)
         updates: list[object] = []
@@ -100,6 +107,14 @@ class LiveResults:
         """Write the words' epochs for MNE, and return the path, or None if there are none."""
         bad_channels = self._marked_bad | set(self._tally.summary().bad_channels())
         return self._store.save(path, self._words, bad_channels)
+
+    def _tally_quality(self) -> None:
+        """Faults that were put right before the first word are not held against a channel."""
+        undecided_s = self._newest_s - HISTORY_S if np.isinf(self._first_onset_s) else np.inf
+        while self._untallied and self._untallied[0][0] < undecided_s:
+            time_s, quality = self._untallied.popleft()
+            if time_s >= self._first_onset_s:
+                self._tally.add(quality)
 
     def _bad_now(self) -> set[str]:
         faults = self._quality.faults if self._quality else []
@@ -137,7 +152,9 @@ class LiveResults:
 
     def _averages(self) -> Averages:
         groups = {name: self._groups[name].average() for name in sorted(self._groups)}
-        return Averages(self.chain.names, self.chain.times_s, groups, self._n_kept, self._n_rejected)
+        return Averages(
+            self.chain.names, self.chain.times_s, groups, self._n_kept, self._n_rejected
+        )
 
     def _latest_patterns(self, count: int) -> list[Patterns]:
         latest = list(self._patterns)[-count:] if count else []

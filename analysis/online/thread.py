@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ...hardware.ring import RingBuffer
+from ...hardware.ring import Chunk, RingBuffer
 from ...hardware.stream import StreamInfo
 from .results import LiveResults
 from .settings import OnlineSettings
@@ -23,6 +23,9 @@ class Feed(Protocol):
 
     @property
     def ring(self) -> RingBuffer: ...
+
+    @property
+    def first_recorded_index(self) -> int | None: ...
 
     @property
     def markers(self) -> Sequence[tuple[float, str]]: ...
@@ -90,8 +93,18 @@ class OnlineThread:
                 self._results.add_marker(time_s, text)
             end_index = self._acquisition.ring.n_written
             while self._cursor.index < end_index and (chunk := self._cursor.read()):
-                self._results.feed(chunk.samples, chunk.times_s, chunk.after_gap)
+                self._feed(chunk)
             updates = self._results.take_updates(final)
         # Outside the lock, since a publisher may be taking a snapshot under a lock of its own.
         for update in updates:
             self._publish(update)
+
+    def _feed(self, chunk: Chunk) -> None:
+        """The filters start afresh with the recording, so that it alone determines the epochs."""
+        first_index = self._acquisition.first_recorded_index
+        cut = -1 if first_index is None else first_index - chunk.first_index
+        if 0 < cut < len(chunk.samples):
+            self._results.feed(chunk.samples[:cut], chunk.times_s[:cut], chunk.after_gap)
+            self._results.feed(chunk.samples[cut:], chunk.times_s[cut:], after_gap=True)
+        else:
+            self._results.feed(chunk.samples, chunk.times_s, chunk.after_gap or cut == 0)

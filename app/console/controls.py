@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QFont, QWheelEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -17,6 +18,11 @@ from PyQt6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+_WHEEL_NOTCH = 120
+
+Send = Callable[[object], None]
+"""Sends a message to acquisition."""
 
 Item = QWidget | QBoxLayout | None
 """Something to lay out; None is a stretch."""
@@ -38,6 +44,22 @@ def label(text: str = "", style: str = "", elastic: bool = False) -> QLabel:
     if elastic:
         widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return widget
+
+
+def font(pixels: int) -> QFont:
+    chosen = QFont()
+    chosen.setPixelSize(pixels)
+    return chosen
+
+
+def restyle(widget: QWidget, style: str) -> None:
+    """Give it another of the style sheet's names."""
+    if widget.objectName() != style:
+        widget.setObjectName(style)
+        painter = widget.style()
+        assert painter
+        painter.unpolish(widget)
+        painter.polish(widget)
 
 
 def row(*items: Item, spacing: int = 6, margin: int = 0) -> QBoxLayout:
@@ -70,7 +92,7 @@ class Panel(QWidget):
 
 
 class Stepper(QWidget):
-    """A captioned choice, stepped through with two arrows."""
+    """A captioned choice, stepped through with two arrows or the wheel."""
 
     changed = pyqtSignal()
 
@@ -82,7 +104,7 @@ class Stepper(QWidget):
         self._text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._caption = caption
         self._choices: list[tuple[str, Any]] = []
-        self._index = 0
+        self._index = self._wheel_turn = 0
         for arrow in (self.back, self.forward):
             arrow.setFixedWidth(20)
             arrow.setAutoRepeat(True)
@@ -105,9 +127,7 @@ class Stepper(QWidget):
         self._choices = list(choices.items())
         values = list(choices.values())
         self._index = values.index(value) if value in values else 0
-        font = self._text.font()
-        font.setPixelSize(12)
-        self._text.setFont(font)
+        self._text.setFont(font(12))
         widest = max(map(self._text.fontMetrics().horizontalAdvance, choices))
         self._text.setFixedWidth(min(widest, 150) + 8)
         self._show()
@@ -121,6 +141,14 @@ class Stepper(QWidget):
             self._index = index
             self._show()
             self.changed.emit()
+
+    def wheelEvent(self, a0: QWheelEvent | None) -> None:
+        assert a0
+        self._wheel_turn += a0.angleDelta().y()
+        notches = int(self._wheel_turn / _WHEEL_NOTCH)
+        self._wheel_turn -= notches * _WHEEL_NOTCH
+        self.step(-notches)
+        a0.accept()
 
     def _show(self) -> None:
         self._text.setText(self._choices[self._index][0])

@@ -1,13 +1,16 @@
 """What the console knows about each electrode, shared by all its views."""
 
+import numpy as np
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from ...analysis.quality.faults import Fault
 from ...analysis.quality.tracker import Quality
 from ...hardware.stream import StreamInfo
 from . import theme
+from .head import head_points
 
 FAULT_SIGN, MARKED_SIGN, SELECTED_SIGN = "▲", "✕", "▸"
+_CENTRO_PARIETAL = (0, 0.25)
 
 
 class ElectrodeStates(QObject):
@@ -25,9 +28,10 @@ class ElectrodeStates(QObject):
         """Marked bad by the experimenter."""
         self.selected = ""
 
-    def set_quality(self, quality: Quality) -> None:
+    def set_quality(self, quality: Quality | None) -> None:
+        """None when the checks have stopped, so that no old verdict passes for a current one."""
         self.quality = quality
-        self.faults = {fault.channel: fault for fault in quality.faults}
+        self.faults = {fault.channel: fault for fault in quality.faults} if quality else {}
         self.changed.emit()
 
     def set_marked(self, names: tuple[str, ...]) -> None:
@@ -38,6 +42,11 @@ class ElectrodeStates(QObject):
     def select(self, name: str) -> None:
         self.selected = name
         self.selection_changed.emit()
+
+    def select_first(self) -> None:
+        """Start with the electrode where the N400 is largest, if positions are known."""
+        distances = np.linalg.norm(head_points(self.stream.channels) - _CENTRO_PARIETAL, axis=1)
+        self.select(self.stream.names[np.nan_to_num(distances, nan=np.inf).argmin()])
 
     def look(self, name: str) -> tuple[str, str] | None:
         """The colour and the sign that set a channel apart, if anything does."""

@@ -5,9 +5,10 @@ from importlib import import_module
 from typing import Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QFont
+from PyQt6.QtGui import QColor
 
 from . import theme
+from .controls import font
 
 # Left to itself, pyqtgraph may choose another Qt binding that happens to be installed.
 os.environ["PYQTGRAPH_QT_LIB"] = "PyQt6"
@@ -20,13 +21,11 @@ def make_plot(x_unit: str, y_unit: str) -> Any:
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
     plot.setMinimumHeight(90)
-    font = QFont()
-    font.setPixelSize(10)
     for side, unit in (("bottom", x_unit), ("left", y_unit)):
         axis = plot.getAxis(side)
         axis.setPen(theme.DIM)
         axis.setTextPen(theme.MUTED)
-        axis.setStyle(tickFont=font, maxTickLevel=1, tickLength=3)
+        axis.setStyle(tickFont=font(10), maxTickLevel=1, tickLength=3)
         axis.enableAutoSIPrefix(False)
         axis.setLabel(unit, **{"color": theme.MUTED, "font-size": "10px"})
     plot.getAxis("left").setWidth(48)

@@ -11,7 +11,6 @@ BLUE = "#56b4e9"
 ORANGE = "#f0a020"
 RED = "#c8400a"
 YELLOW = "#f0e442"
-GREEN = "#009e73"
 TRACES = ("#c9d6e6", "#86b9dd")
 GROUPS = (BLUE, ORANGE, "#2fcf9f", "#e08fbb", YELLOW, "#f07a45")
 
@@ -21,11 +20,21 @@ QWidget#window {{ background: {BACKGROUND}; }}
 QWidget#panel {{ background: {PANEL}; border-radius: 6px; }}
 QLabel#muted {{ color: {MUTED}; }}
 QLabel#heading {{ font-weight: bold; font-size: 13px; }}
+QLabel#large {{ font-weight: bold; font-size: 18px; }}
+QLabel#warning {{ color: {ORANGE}; font-weight: bold; }}
+QLabel#idle, QLabel#live, QLabel#held {{ border-radius: 4px; padding: 6px; font-weight: bold; }}
+QLabel#idle {{ background: {RAISED}; }}
+QLabel#live {{ background: #007a59; color: white; }}
+QLabel#held {{ background: {YELLOW}; color: black; }}
+QLabel#alarm, QLabel#notice {{ border-radius: 6px; padding: 10px; font-weight: bold; }}
+QLabel#alarm {{ background: {RED}; color: white; font-size: 18px; }}
+QLabel#notice {{ background: {YELLOW}; color: black; font-size: 14px; }}
 QPushButton {{ background: {RAISED}; border: none; border-radius: 4px; padding: 5px 10px; }}
 QPushButton:hover {{ background: #3a4657; }}
 QPushButton:checked {{ background: #2b6a93; }}
 QPushButton:disabled {{ background: {GRID}; color: {DIM}; }}
 QPushButton#primary:enabled {{ background: #0072b2; font-weight: bold; }}
+QPushButton#danger {{ background: {RED}; font-weight: bold; }}
 QPushButton#step {{ padding: 3px 0; font-size: 14px; }}
 QLineEdit {{ background: {BACKGROUND}; border: 1px solid {RAISED}; padding: 4px; }}
 QListWidget {{ background: transparent; border: none; }}
@@ -38,5 +47,4 @@ QScrollBar {{ background: transparent; width: 8px; }}
 QScrollBar::handle {{ background: {DIM}; border-radius: 4px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
-QToolTip {{ background: {RAISED}; color: {TEXT}; border: none; padding: 4px; }}
 """

@@ -1,13 +1,12 @@
 """One channel up close: its trace, its spectrum and its figures."""
 
-from collections.abc import Callable
-
 import numpy as np
+from PyQt6.QtCore import pyqtSignal
 from scipy.signal import welch
 
 from ...live.messages import Log
 from .. import theme
-from ..controls import Panel, button, column, label, row
+from ..controls import Panel, Send, button, column, label, row
 from ..electrodes import ElectrodeStates
 from ..plots import add_curve, make_plot
 from ..traces.history import History, read_all
@@ -22,14 +21,15 @@ _N_COMPARED = 7
 class ChannelDetail(Panel):
     """The spectrum is of the unfiltered signal, beside that of a typical good channel."""
 
-    def __init__(
-        self, history: History, states: ElectrodeStates, send: Callable[[object], None]
-    ) -> None:
+    chosen_as_reference = pyqtSignal(int)
+
+    def __init__(self, history: History, states: ElectrodeStates, send: Send) -> None:
         super().__init__()
         self._history, self._states, self._send = history, states, send
         self.title = label(style="heading", elastic=True)
         self.figures = label(style="muted", elastic=True)
         self.mark = button("Mark bad", self._toggle_mark)
+        self.refer = button("As reference", lambda: self.chosen_as_reference.emit(self._pick))
         self.trace = TraceView(history, annotated=False)
         self.trace.setMaximumHeight(110)
         self._plot = make_plot("Hz (grey: a typical channel)", "dB µV²/Hz")
@@ -37,7 +37,7 @@ class ChannelDetail(Panel):
         self._plot.setYRange(-30, 40, padding=0)
         self._typical = add_curve(self._plot, theme.DIM)
         self.spectrum = add_curve(self._plot, theme.BLUE)
-        items = (row(self.title, self.mark), self.figures, self.trace, self._plot)
+        items = (row(self.title, self.refer, self.mark), self.figures, self.trace, self._plot)
         self.setLayout(column(*items, spacing=3, margin=6))
         states.selection_changed.connect(self.redraw)
         states.changed.connect(self._refresh)
@@ -71,8 +71,9 @@ class ChannelDetail(Panel):
         verdict = "marked bad" if name in states.marked else fault.name if fault else "good"
         self.title.setText(f"{name}: {verdict}" if is_judged or name in states.marked else name)
         self.mark.setText("Mark good" if name in states.marked else "Mark bad")
-        if not 0.25 <= self._fitting_scale_uv() / self.trace.uv_per_row <= 2.5:
-            self.trace.show_channels([self._pick], _SPAN_S, self._fitting_scale_uv())
+        scale_uv = self._fitting_scale_uv()
+        if not 0.25 <= scale_uv / self.trace.uv_per_row <= 2.5:
+            self.trace.show_channels([self._pick], _SPAN_S, scale_uv)
         figures = [f"±{self.trace.uv_per_row / 2:g} µV"]
         if quality and is_judged:
             index = quality.names.index(name)
@@ -89,10 +90,12 @@ class ChannelDetail(Panel):
         chunks = list(read_all(history.latest(history.raw, _SPAN_S)))
         if not chunks or len(chunks[-1].samples) < stream.rate_hz:
             return
-        good = [pick for pick in stream.picks("eeg") if stream.names[pick] not in self._states.faults]
+        good = [
+            pick for pick in stream.picks("eeg") if stream.names[pick] not in self._states.faults
+        ]
         compared = good[:: max(1, len(good) // _N_COMPARED)]
-        values_uv = history.referenced(np.nan_to_num(chunks[-1].samples), [self._pick, *compared])
-        hz, power = welch(values_uv.T, stream.rate_hz, nperseg=int(stream.rate_hz))
+        values_uv = history.referenced(chunks[-1].samples, [self._pick, *compared])
+        hz, power = welch(np.nan_to_num(values_uv.T), stream.rate_hz, nperseg=int(stream.rate_hz))
         shown = (hz > 0) & (hz <= _TOP_HZ)
         decibels = np.clip(10 * np.log10(power[:, shown] + 1e-12), -29.5, 39.5)
         self.spectrum.setData(hz[shown], decibels[0])

@@ -2,13 +2,14 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPen
+from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 from scipy.spatial import KDTree
 
 from ....analysis.quality.rules import HUM_LIMIT_UV, NOISE_LIMIT_UV, OFFSET_LIMIT_UV
 from .. import theme
+from ..controls import font
 from ..electrodes import ElectrodeStates
 from ..head import head_points, paint_outline
 from ..plots import pg
@@ -20,7 +21,7 @@ FIGURES = {
 }
 """The fields of `Quality` that can colour the map, each with the top of its scale."""
 
-_MAX_RADIUS = 15
+_MAX_RADIUS = 20
 _NAMED_RADIUS = 10
 _SPARE_ROW = 34
 _GOOD = "#2f6f96"
@@ -35,7 +36,7 @@ class HeadMap(QWidget):
         channels = [states.stream.channels[pick] for pick in states.stream.picks("eeg", "eog")]
         self._names = [channel.name for channel in channels]
         self._on_head = head_points(channels)
-        self._figure = ""
+        self._figure = self._pointed_at = ""
         self._shown: object = None
         self._colors = pg.colormap.get("cividis").getLookupTable(nPts=32, mode="qcolor")
         self.setMinimumSize(240, 170)
@@ -57,10 +58,13 @@ class HeadMap(QWidget):
             self._states.select(self._name_at(a0.position()))
 
     def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
-        if a0 and self._names:
-            name = self._name_at(a0.position())
-            # Qt reads a tooltip that starts with a tag as HTML.
-            self.setToolTip(str(self._states.faults.get(name, name)).replace("<", "‹"))
+        if a0 and self._names and (name := self._name_at(a0.position())) != self._pointed_at:
+            self._pointed_at = name
+            self.update()
+
+    def leaveEvent(self, a0: QEvent | None) -> None:
+        self._pointed_at = ""
+        self.update()
 
     def paintEvent(self, a0: QPaintEvent | None) -> None:
         if not self._names:
@@ -68,18 +72,21 @@ class HeadMap(QWidget):
         points, centre, head_radius = self._lay_out()
         spacing = np.percentile(KDTree(points).query(points, k=2)[0][:, 1], 15)
         radius = float(np.clip(0.46 * min(spacing, 100), 3.5, _MAX_RADIUS))
-        font = QFont()
-        font.setPixelSize(10 if radius > 13 else 9)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(font)
+            painter.setFont(font(13))
+            painter.setPen(QColor(theme.TEXT))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, self._pointed_at)
+            painter.setFont(font(12 if radius > 17 else 10 if radius > 13 else 9))
             if head_radius:
                 paint_outline(painter, centre, head_radius)
             if self._figure:
                 self._paint_scale(painter)
             electrodes = zip(self._names, points, self._fills(), strict=True)
             # Those that stand out come last, on top of their neighbours.
-            for name, point, fill in sorted(electrodes, key=lambda e: bool(self._states.look(e[0]))):
+            for name, point, fill in sorted(
+                electrodes, key=lambda e: bool(self._states.look(e[0]))
+            ):
                 self._paint_electrode(painter, name, QPointF(*point), radius, fill)
 
     def _update_if_changed(self) -> None:

@@ -40,6 +40,8 @@ class QualityPanel(Panel):
     def _refresh(self) -> None:
         states, quality = self._states, self._states.quality
         if quality is None:
+            self.summary.setText("Electrodes not checked")
+            self._list([])
             return
         n_good = len(set(quality.names) - {*states.faults, *states.marked})
         summary = f"{n_good} of {len(quality.names)} electrodes good"
@@ -52,7 +54,10 @@ class QualityPanel(Panel):
         lines = [("", f"{FAULT_SIGN} {CAP_WORDING[k]}", theme.ORANGE) for k in quality.cap_faults]
         lines += [(fault.channel, f"{FAULT_SIGN} {fault}", theme.ORANGE) for fault in faults]
         lines += [(n, f"{MARKED_SIGN} {n}: marked bad", theme.MUTED) for n in states.marked]
-        lines = lines or [("", "Nothing to put right.", theme.MUTED)]
+        self._list(lines or [("", "Nothing to put right.", theme.MUTED)])
+
+    def _list(self, lines: list[tuple[str, str, str]]) -> None:
+        """Each line has its channel, its text and its colour."""
         if lines != self._lines:
             self._lines = lines
             self.advice.clear()

@@ -1,1 +1,1 @@
-"""The running ERP, its scalp map and the running RSA."""
+"""What the online thread has worked out so far."""

@@ -15,9 +15,8 @@ MAX_SPAN_S = 30
 AS_RECORDED, AVERAGE = -2, -1
 """The references that are not a channel's index."""
 
-_GAP_PERIODS = 1.5
-_MIN_GAP_S = 0.002
 _MAX_ONSETS = 1000
+_MAX_VALUES = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,8 @@ class History:
 
     def __init__(self, stream: StreamInfo) -> None:
         self.stream = stream
-        self.raw = RingBuffer(round((MAX_SPAN_S + 1) * stream.rate_hz))
+        n_wanted = round((MAX_SPAN_S + 1) * stream.rate_hz)
+        self.raw = RingBuffer(min(n_wanted, _MAX_VALUES // len(stream.channels)))
         self.filtered = RingBuffer(self.raw.capacity)
         self.onsets: deque[Onset] = deque(maxlen=_MAX_ONSETS)
         self.gaps_s: deque[tuple[float, float]] = deque(maxlen=_MAX_ONSETS)
@@ -42,17 +42,14 @@ class History:
         self._weights = np.zeros(len(stream.channels), np.float32)
         self._referenced = np.zeros(len(stream.channels), np.float32)
 
-    def add(self, samples: Values, times_s: NDArray[np.float64]) -> None:
-        period_s = 1 / self.stream.rate_hz
-        before_s = times_s[0] - period_s if self.newest_s is None else self.newest_s
-        steps_s = np.diff(times_s, prepend=before_s)
-        breaks = np.flatnonzero(steps_s > max(_GAP_PERIODS * period_s, _MIN_GAP_S)).tolist()
-        self.gaps_s.extend((times_s[at] - steps_s[at] + period_s, times_s[at]) for at in breaks)
-        for start, stop in zip([0, *breaks], [*breaks, len(times_s)], strict=True):
-            if start < stop:
-                piece = (samples[start:stop], times_s[start:stop], start in breaks)
-                self.raw.write(*piece)
-                self._add_filtered(*piece)
+    def add(
+        self, samples: Values, times_s: NDArray[np.float64], lost: bool, skipped: bool = False
+    ) -> None:
+        """Samples before these were `lost` for good, or recorded but `skipped` by this console."""
+        if lost and self.newest_s is not None and not skipped:
+            self.gaps_s.append((self.newest_s + 1 / self.stream.rate_hz, float(times_s[0])))
+        self.raw.write(samples, times_s, lost or skipped)
+        self._add_filtered(samples, times_s, lost or skipped)
         self.newest_s = float(times_s[-1])
 
     def set_filter(self, highpass_hz: float, lowpass_hz: float, notch_hz: float) -> None:
@@ -77,7 +74,10 @@ class History:
         chosen = samples.take(picks, axis=1)
         if not self._weights.any():
             return chosen
-        return chosen - np.outer(samples @ self._weights, self._referenced[picks])
+        reference_uv = samples @ self._weights
+        if not np.isfinite(reference_uv).all():
+            reference_uv = np.nan_to_num(samples, posinf=0, neginf=0) @ self._weights
+        return chosen - np.outer(reference_uv, self._referenced[picks])
 
     def latest(self, ring: RingBuffer, span_s: float) -> Cursor:
         """A cursor at about `span_s` before the newest sample."""

@@ -1,6 +1,6 @@
 """The traces with their controls: paging, scale, time span, filters and reference."""
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QWheelEvent
 
 from ..controls import Panel, Stepper, column, row
@@ -11,7 +11,7 @@ from .view import TraceView
 SCALES_UV = (5, 10, 20, 50, 100, 200, 500, 1000, 5000, 20_000)
 _PAGE_SIZES = (8, 16, 32, 64, 128, 256)
 _FIRST_PAGE_SIZE = 40
-_WHEEL_NOTCH = 120
+_REFERENCES = {"recorded": AS_RECORDED, "average": AVERAGE}
 
 
 class TracePanel(Panel):
@@ -21,7 +21,6 @@ class TracePanel(Panel):
     def __init__(self, history: History, states: ElectrodeStates, mains_hz: float) -> None:
         super().__init__()
         self._history, self._states = history, states
-        self._wheel_turn = 0
         stream = history.stream
         self._shown = [i for i, c in enumerate(stream.channels) if c.kind != "stim"] or [0]
         n_shown = len(self._shown)
@@ -36,11 +35,9 @@ class TracePanel(Panel):
         lowpasses = [hz for hz in (15, 30, 45, 70, 100) if hz < 0.45 * stream.rate_hz]
         self.lowpass = Stepper("Low-pass", _hertz(*lowpasses) | {"off": 0}, 0)
         self.notch = Stepper("Notch", {"off": 0} | _hertz(mains_hz, 110 - mains_hz))
-        references = {"recorded": AS_RECORDED, "average": AVERAGE}
-        references |= {stream.names[pick][:9]: pick for pick in self._shown}
         # BioSemi's data have no reference, and are full of hum until they are given one.
         unreferenced = stream.device.startswith("biosemi") and len(stream.picks("eeg")) > 2
-        self.reference = Stepper("Reference", references, AVERAGE if unreferenced else AS_RECORDED)
+        self.reference = Stepper("Reference", _REFERENCES, AVERAGE if unreferenced else AS_RECORDED)
         self.view = TraceView(history)
 
         steppers = (self.page, self.rows, self.scale, self.span, None)
@@ -58,13 +55,13 @@ class TracePanel(Panel):
         self._refilter()
 
     def wheelEvent(self, a0: QWheelEvent | None) -> None:
-        """The wheel turns pages, or with Ctrl changes the scale."""
-        assert a0
-        self._wheel_turn += a0.angleDelta().y()
-        notches = int(self._wheel_turn / _WHEEL_NOTCH)
-        self._wheel_turn -= notches * _WHEEL_NOTCH
-        zooming = a0.modifiers() & Qt.KeyboardModifier.ControlModifier
-        (self.scale if zooming else self.page).step(-notches)
+        self.page.wheelEvent(a0)
+
+    def refer_to(self, pick: int) -> None:
+        """Show the traces against this channel."""
+        name = self._history.stream.names[pick]
+        self.reference.set_choices(_REFERENCES | {f"to {name[:8]}": pick}, pick)
+        self._rereference()
 
     def _pages(self) -> dict[str, list[int]]:
         size, n_shown = self.rows.value, len(self._shown)
@@ -81,7 +78,9 @@ class TracePanel(Panel):
         self._redraw()
 
     def _reveal_selected(self) -> None:
-        self.page.select(self._page_of(self._history.stream.names.index(self._states.selected)))
+        pick = self._history.stream.names.index(self._states.selected)
+        if pick in self._shown:
+            self.page.select(self._page_of(pick))
         self._show_states()
         self._redraw()
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRect, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QFont, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from .. import theme
+from ..controls import font
 from ..plots import translucent
 from .history import History, Onset, read_all
 from .sweep import ERASED_COLUMNS, Sweep
@@ -144,7 +145,7 @@ class TraceView(QWidget):
     def _update_onsets(self, sweep: Sweep) -> None:
         oldest_s = self._oldest_s(sweep)
         gaps = [
-            Onset(start_s, f"gap {stop_s - start_s:.3g} s", False)
+            Onset(start_s, f"gap {max(stop_s - start_s, 0):.3g} s", False)
             for start_s, stop_s in self.history.gaps_s
             if start_s > oldest_s
         ]
@@ -172,7 +173,7 @@ class TraceView(QWidget):
                 paint_span(min(start, stop - 2), stop, translucent(theme.RED, 130))
         if sweep.newest_column is not None:
             paint_span(sweep.newest_column + 2, sweep.newest_column + 3, QColor(theme.TEXT))
-        painter.setFont(_font(12))
+        painter.setFont(font(12))
         free_from = [0.0, 0.0]
         placed = [(self._x(sweep, float(sweep.position(o.time_s))), o) for o in self._onsets]
         for x, onset in sorted(placed, key=lambda pair: pair[0]):
@@ -191,7 +192,7 @@ class TraceView(QWidget):
         area, names = self.area, self.history.stream.names
         row_height = area.height() / max(len(self.picks), 1)
         every = int(np.ceil(_MIN_NAME_PIXELS / row_height))
-        painter.setFont(_font(int(np.clip(row_height * every, _MIN_NAME_PIXELS, 12))))
+        painter.setFont(font(int(np.clip(row_height * every, _MIN_NAME_PIXELS, 12))))
         marked = [row for row, pick in enumerate(self.picks) if pick in self._highlights]
         for row, pick in enumerate(self.picks):
             is_crowded = row % every or any(abs(row - other) < every for other in marked)
@@ -206,14 +207,8 @@ class TraceView(QWidget):
 
     def _paint_axis(self, painter: QPainter) -> None:
         area = self.area
-        painter.setFont(_font(10))
+        painter.setFont(font(10))
         painter.setPen(QColor(theme.MUTED))
         for second in range(0, int(np.ceil(self.span_s)), 1 if self.span_s <= 10 else 5):
             x = area.left() + second / self.span_s * area.width()
             painter.drawText(QPointF(x, self.height() - 3), f"{second} s")
-
-
-def _font(pixels: int) -> QFont:
-    font = QFont()
-    font.setPixelSize(pixels)
-    return font
