@@ -19,7 +19,8 @@ ScreenKind = Literal["word", "sentence", "fixation", "blank", "question", "messa
 STIMULUS_KINDS = ("word", "sentence")
 MAX_SCREENS = 1_000_000
 # What a screen that waits for a key is guessed to take.
-WAIT_GUESS_S = {"word": 0.4, "sentence": 6.0, "question": 2.0, "message": 15.0}
+WAIT_GUESS_S = {"word": 0.4, "sentence": 6.0, "question": 2.0, "message": 20.0}
+READY_GUESS_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Screen:
 
     def expected_s(self) -> float:
         """How long it stays, with a guess if it waits for the participant."""
+        if self.duration_s is None and self.kind == "message" and self.text_id:
+            return READY_GUESS_S
         if self.duration_s is None or self.question:
             return WAIT_GUESS_S.get(self.kind, 1.0)
         return self.duration_s

@@ -59,7 +59,8 @@ def questions_to_ask(design: Design) -> defaultdict[str, list[Question]]:
 
 def _trial(design: Design, text: Text, questions: list[Question]) -> list[Screen]:
     settings = design.settings.reading
-    screens = design.message(design.settings.wording.ready) if settings.wait_before_text else []
+    ready = design.message(design.settings.wording.ready) if settings.wait_before_text else []
+    screens = [replace(screen, text_id=text.id) for screen in ready]
     screens += design.fixation(settings.fixation_ms, text.id)
     for position, word in enumerate(text.words, start=1):
         jitter_ms = round(design.rng.uniform(0, settings.jitter_ms))

@@ -91,14 +91,14 @@ def present(
             refresh=refresh,
             participant=participant(settings, window.presses, poll, clock),
             send=send,
-            host=_HoldsForTriggers(host, trigger_box),
+            host=HoldsForTriggers(host, trigger_box),
             clock=clock,
             banner=banner,
         )
         return player.play(first_screen)
 
 
-class _HoldsForTriggers:
+class HoldsForTriggers:
     """Words shown while the trigger cable is out could never be found in another program's EEG."""
 
     def __init__(self, host: Host, box: TriggerBox) -> None:
