@@ -24,9 +24,9 @@ from wordlock.stimuli.topics.tokens import content_words
 ALTERNATIVES = {
     "synonym": (0, 0.5, 2),
     "description": (0, 0.25, 1),
-    "sense_power": (0, 2),
-    "noun_power": (0, 1),
-    "rarity_power": (0, 1),
+    "sense_power": (0, 1),
+    "noun_power": (0, 0.5),
+    "rarity_power": (0, 0.5),
     "familiar_uses": (0, 3),
 }
 METHODS = {

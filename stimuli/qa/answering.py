@@ -31,8 +31,10 @@ def find_spans(model: Essm, examples: Sequence[Example]) -> list[Span]:
                 found = (score, int(window.offsets[first, 0]), int(window.offsets[last, 1]))
                 best[window.example] = max(best[window.example], found)
                 no_answer[window.example] = min(no_answer[window.example], scores[NO_ANSWER].sum())
+    if not model.abstains:
+        no_answer[np.isfinite(no_answer)] = -np.inf
     return [
-        Span(start, stop, bool(stop) and bool(score > null or not model.abstains))
+        Span(start, stop, float(score - null))
         for (score, start, stop), null in zip(best, no_answer, strict=True)
     ]
 

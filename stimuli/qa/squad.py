@@ -28,11 +28,15 @@ class Example:
 
 @dataclass(frozen=True)
 class Span:
-    """The likeliest characters of a passage, and whether they beat "no answer"."""
+    """The likeliest characters of a passage, and by how many nats they beat "no answer"."""
 
     start: int
     stop: int
-    is_answer: bool
+    lead: float
+
+    @property
+    def is_answer(self) -> bool:
+        return self.lead > 0
 
     def text(self, passage: str) -> str:
         return passage[self.start : self.stop].strip()

@@ -34,6 +34,7 @@ def train(
     windows = cut_windows(examples, model.tokenizer, model.window_tokens)
     if not windows:
         raise StimulusError("Every passage is empty, so there is nothing to train on.")
+    folder.mkdir(parents=True, exist_ok=True)  # Fails now, and not at the first checkpoint.
     n_steps = recipe.epochs * math.ceil(len(windows) / recipe.batch_size)
     optimizer = _optimizer(model)
     if "optimizer" in progress:
@@ -73,7 +74,6 @@ def _start_or_resume(
                 "Repeat its command to resume it, or name a new folder."
             )
         return model, progress
-    folder.mkdir(parents=True, exist_ok=True)
     model = new_model(recipe)
     model.abstains = any(not example.answers for example in examples)
     articles = sorted({example.article for example in examples})

@@ -92,7 +92,9 @@ def crop(window: Window, n_tokens: int, rng: np.random.Generator) -> Window:
     if room >= n_passage:
         return window
     left = int(rng.integers(max(last - room + 1, 0), min(first, n_passage - room), endpoint=True))
-    kept = np.r_[:start, start + left : start + left + room, start + n_passage : len(window.type_ids)]
+    kept = np.r_[
+        :start, start + left : start + left + room, start + n_passage : len(window.type_ids)
+    ]
     return replace(
         window,
         token_ids=window.token_ids[kept],

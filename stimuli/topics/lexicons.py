@@ -41,9 +41,9 @@ class Weights:
 
     synonym: float = 1.0
     description: float = 0.1  # For the definition and the hypernyms.
-    sense_power: float = 1.0  # The kth sense counts in proportion to k to minus this power.
-    noun_power: float = 0.5  # Of the share of the word's uses in which it is a noun.
-    rarity_power: float = 0.5  # Of the item's rarity among the dictionary's glosses.
+    sense_power: float = 0.5  # The kth sense counts in proportion to k to minus this power.
+    noun_power: float = 0.25  # Of the share of the word's uses in which it is a noun.
+    rarity_power: float = 0.25  # Of the item's rarity among the dictionary's glosses.
     familiar_uses: float = 1.0  # An item with this many uses comes to mind half as well.
 
 
@@ -63,7 +63,7 @@ def weighted_items(word: str, weights: Weights = TUNED) -> dict[str, float]:
     for sense, share in zip(senses, shares, strict=True):
         for item, closeness in _neighbours(sense, weights).items():
             # An associate that readers hardly know ("lucre" for "profit") stays out of mind.
-            if item != noun and (uses := wordnet.noun_uses(item)):
+            if (uses := wordnet.noun_uses(item)) and not wordnet.mean_the_same(item, noun):
                 familiarity = uses / (uses + weights.familiar_uses)
                 reach[item] += share / sum(shares) * closeness * familiarity * _noun_share(item)
     strength = _noun_share(word) ** weights.noun_power

@@ -62,8 +62,11 @@ class WordNet:
 
     def senses(self, noun: str) -> list[Sense]:
         """An entry's senses, the commonest first."""
-        fields = self._nouns[noun].split()
-        return [self.sense(offset) for offset in fields[-int(fields[1]) :]]
+        return [self.sense(offset) for offset in self._offsets(noun)]
+
+    def mean_the_same(self, noun: str, other: str) -> bool:
+        """Whether two entries have all their senses in common, as "color" and "colour" do."""
+        return set(self._offsets(noun)) == set(self._offsets(other))
 
     def sense(self, offset: str) -> Sense:
         head, _, gloss = self._synsets[offset].partition("|")
@@ -101,6 +104,10 @@ class WordNet:
             lemma, _, kind = key.partition("%")
             uses[lemma, PARTS_OF_SPEECH.get(kind[0], "modifier")] += int(rest.split()[1])
         return uses
+
+    def _offsets(self, noun: str) -> list[str]:
+        fields = self._nouns[noun].split()
+        return fields[-int(fields[1]) :]
 
     def _base_forms(self, word: str, part: str) -> list[str]:
         if word in self._irregular[part]:
