@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from .publish import eeg_outlet
 from .recording.writer import Recorder
 from .ring import RingBuffer
 from .settings import AmplifierSettings
+from .sources.foreign_clock import StampCheck, clock_problem
 from .sources.gaze import GazeInlet
 from .sources.naming import study_layout
 from .sources.reconnecting import Reconnecting
@@ -26,6 +27,7 @@ RING_S = 30
 RING_BYTES = 128e6
 GAZE_RING_SAMPLES = 60_000
 READ_TIMEOUT_S = 0.1
+FIRST_SAMPLE_S = 3.0
 COLLECT_INTERVAL_S = 0.03
 HEALTH_INTERVAL_S = 0.2
 
@@ -49,6 +51,9 @@ class Acquisition:
         """(time_s, text); only ever appended to."""
         self.finished = threading.Event()
         """Set when the source has ended, as a replayed file does."""
+        self.first_recorded_index: int | None = None
+        """Where in the ring the recording starts."""
+        self._stamps = StampCheck()
         self._source = Reconnecting(source) if source else None
         self._settings = settings
         self._marker_stream = marker_stream
@@ -118,14 +123,21 @@ class Acquisition:
                 part.close()
         try:
             self._collect()
-            self._health = self._with_amplifier(self._health)
+            self._health = self._with_amplifier(replace(self._health, recording=False))
         finally:
             with self._lock:
                 recorder, self._recorder = self._recorder, None
             if recorder:
                 recorder.close()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def _open_source(self, source: Source, timeout_s: float) -> Block:
+        deadline_s = now_s() + timeout_s
         stream = source.open(timeout_s)
         self._layout = study_layout(stream, self._settings)
         self._is_reordered = list(self._layout.columns) != sorted(self._layout.columns)
@@ -133,7 +145,7 @@ class Acquisition:
         bytes_per_sample = len(stream.channels) * np.dtype(stream.dtype).itemsize
         self.ring.capacity = int(min(RING_S * stream.rate_hz, RING_BYTES / bytes_per_sample))
         self._clock = LiveClock(stream.rate_hz, self._settings.latency_ms / 1000)
-        deadline_s = now_s() + timeout_s
+        deadline_s = max(deadline_s, now_s() + min(timeout_s, FIRST_SAMPLE_S))
         while not (first := source.read(READ_TIMEOUT_S)):
             if now_s() > deadline_s:
                 raise HardwareError(
@@ -167,13 +179,16 @@ class Acquisition:
 
     def _take(self, block: Block) -> None:
         assert self._watch
+        block = self._stamps.vet_block(block)
         if self._is_reordered:
             block = replace(block, samples=block.samples.take(self._layout.columns, axis=1))
         times_s = self._clock.date(block)
         self._add_markers(block.markers)
-        self.ring.write(block.samples, times_s, self._clock.gap_before)
         if recorder := self._recorder:
+            if self.first_recorded_index is None:
+                self.first_recorded_index = self.ring.n_written
             recorder.write_block(block, times_s)
+        self.ring.write(block.samples, times_s, self._clock.gap_before)
         with self._lock:
             self._watch.observe(block, now_s())
         self._latency_s = block.arrival_s - float(times_s[-1])
@@ -224,15 +239,13 @@ class Acquisition:
             self._health = self._with_amplifier(health)
 
     def _source_problems(self, time_s: float) -> dict[str, str]:
+        inlets = filter(None, (self._marker_inlet, self._gaze_inlet))
+        foreign = [inlet.name for inlet in inlets if inlet.stamps.is_foreign]
         if not (self._watch and self._source and self.stream):
-            return {}
-        problems = self._watch.take_problems()
-        if self._watch.is_stalled(time_s):
-            advice = self._source.trouble or "Check its power, cables and program."
-            if self.finished.is_set():
-                advice = "It has come to its end."
-            problems["stall"] = f"No samples are coming from {self.stream.name}. {advice}"
-        return problems
+            return clock_problem(foreign)
+        foreign += [self.stream.name] if self._stamps.is_foreign else []
+        advice = "It has come to its end." if self.finished.is_set() else self._source.trouble
+        return self._watch.take_problems(time_s, advice) | clock_problem(foreign)
 
     def _with_amplifier(self, health: Health) -> Health:
         if not (self._watch and (stream := self.stream)):

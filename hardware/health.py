@@ -12,6 +12,7 @@ from .stream import Block, StreamInfo
 STALL_S = 1.2
 CLEAR_AFTER_S = 2.0
 RATE_WINDOW_S = 2.0
+SCALE_INTERVAL_S = 0.5
 RATE_TOLERANCE = 0.2
 PLAUSIBLE_UV = (0.2, 2e6)
 """What a typical electrode reaches. Outside this, the unit is wrong by a thousand or more."""
@@ -23,7 +24,7 @@ HOLDING_ALARMS = ("stall", "disk_full", "failure")
 @dataclass(frozen=True)
 class Alarm:
     name: str
-    """`stall`, `rate`, `scale`, `cms`, `battery`, `converter`, `gaze`, `disk_low`,
+    """`stall`, `rate`, `scale`, `cms`, `battery`, `converter`, `clock`, `gaze`, `disk_low`,
     `disk_slow`, `disk_full` or `failure`."""
     message: str
     """What is wrong and what to do, for the experimenter."""
@@ -90,6 +91,7 @@ class StreamWatch:
         self._rates_hz: deque[float] = deque(maxlen=3)
         self._electrodes = stream.picks("eeg")
         self._sizes_uv: deque[float] = deque(maxlen=3)
+        self._sized_s = -np.inf
 
     def observe(self, block: Block, time_s: float) -> None:
         self._heard_s = time_s
@@ -100,19 +102,24 @@ class StreamWatch:
             self._window_start_s, self._n_in_window = block.arrival_s, 0
         elif (span_s := block.arrival_s - self._window_start_s) >= RATE_WINDOW_S:
             self._rates_hz.append(self._n_in_window / span_s)
-            if self._electrodes:
-                self._sizes_uv.append(float(np.median(np.abs(block.samples[:, self._electrodes]))))
             self._window_start_s, self._n_in_window = block.arrival_s, 0
+        if self._electrodes and block.arrival_s - self._sized_s >= SCALE_INTERVAL_S:
+            self._sized_s = block.arrival_s
+            peaks_uv = np.abs(block.samples[:, self._electrodes]).max(axis=0)
+            self._sizes_uv.append(float(np.median(peaks_uv)))
 
-    def is_stalled(self, time_s: float) -> bool:
+    def _is_stalled(self, time_s: float) -> bool:
         # BEATS at 250 Hz is silent for 0.64 s between packets, and some senders for longer.
         usual_silence_s = min(filter(None, self._block_sizes), default=0) / self._stream.rate_hz
         return time_s - self._heard_s > max(STALL_S, 2 * usual_silence_s)
 
-    def take_problems(self) -> dict[str, str]:
-        """A wrong rate or unit, and each fault shown by the status word since the last call."""
+    def take_problems(self, time_s: float, stall_advice: str = "") -> dict[str, str]:
+        """Silence, a wrong rate or unit, and the status word's faults since the last call."""
         problems = {fault: FAULT_ADVICE[fault] for fault in sorted(self._faults)}
         self._faults.clear()
+        if self._is_stalled(time_s):
+            advice = stall_advice or "Check its power, cables and program."
+            problems["stall"] = f"No samples are coming from {self._stream.name}. {advice}"
         errors = np.array(self._rates_hz) / self._stream.rate_hz - 1
         is_off = (errors > RATE_TOLERANCE).all() or (errors < -RATE_TOLERANCE).all()
         if len(errors) == self._rates_hz.maxlen and is_off:

@@ -1,9 +1,11 @@
 """The one door to the Lab Streaming Layer, which keeps discovery on this computer by default."""
 
 import os
+import re
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
@@ -11,10 +13,12 @@ from xml.etree.ElementTree import Element, fromstring
 import numpy as np
 import pylsl
 from numpy.typing import NDArray
+from pylsl.lib import lib
 from pylsl.util import LostError
 from pylsl.util import TimeoutError as LslTimeoutError
 
 from .markers import Marker
+from .sources.foreign_clock import StampCheck
 
 LINK_ERRORS = (LostError, LslTimeoutError)
 CONNECT_TIMEOUT_S = 3.0
@@ -30,7 +34,8 @@ MachineAddresses = {127.0.0.1}
 [lab]
 KnownPeers = {127.0.0.1}
 """
-_confined = False
+_confined = True
+"""Whether every stream that can be seen is on this computer, and so shares its clock."""
 
 
 def _lab_has_own_configuration() -> bool:
@@ -42,9 +47,11 @@ def _lab_has_own_configuration() -> bool:
 def set_discovery(lab_network: bool) -> None:
     """Chooses how far discovery reaches. liblsl reads this once, at the process's first stream."""
     global _confined
-    if not _lab_has_own_configuration():
+    if _lab_has_own_configuration():
+        _confined = False
+    else:
         pylsl.set_config_content(_QUIET if lab_network else _QUIET + _THIS_COMPUTER)
-        _confined = not lab_network
+        _confined &= not lab_network
 
 
 set_discovery(lab_network=False)
@@ -105,6 +112,16 @@ def _copy_children(children: list[Element], parent: Any) -> None:
             parent.append_child_value(child.tag, child.text or "")
 
 
+def _header(description: Any) -> Element:
+    """Programs write µ in Latin-1 and control characters in labels, and neither is fatal."""
+    text = lib.lsl_get_xml(description.obj).decode("utf-8", "replace")
+    return fromstring(re.sub(r"&#\d+;", " ", text))
+
+
+def _name(found: Any) -> str:
+    return lib.lsl_get_name(found.obj).decode("utf-8", "replace")
+
+
 class Directory:
     """The streams that can be seen, kept up to date in the background."""
 
@@ -113,10 +130,10 @@ class Directory:
         self._resolver = pylsl.ContinuousResolver(forget_after=3.0)
 
     def names(self) -> list[str]:
-        return sorted({found.name() for found in self._resolver.results()})
+        return sorted({_name(found) for found in self._resolver.results()})
 
     def find(self, name: str) -> list[Any]:
-        return [found for found in self._resolver.results() if found.name() == name]
+        return [found for found in self._resolver.results() if _name(found) == name]
 
 
 class Inlet:
@@ -127,7 +144,7 @@ class Inlet:
         self.carries_text = found.channel_format() == pylsl.cf_string
         self.rate_hz: float = found.nominal_srate()
         self._inlet = pylsl.StreamInlet(found, max_buflen=60, as_numpy=True)
-        self.header_xml: str = self._inlet.info(CONNECT_TIMEOUT_S).as_xml()
+        self.header = _header(self._inlet.info(CONNECT_TIMEOUT_S))
         self._offset_s = 0.0 if _confined else self._inlet.time_correction(CONNECT_TIMEOUT_S)
         self._inlet.open_stream(CONNECT_TIMEOUT_S)
         self._max_samples = max(256, int(self.rate_hz / 4))
@@ -147,7 +164,8 @@ class Inlet:
         if not len(times_s) and timeout_s:
             samples, times_s = self._inlet.pull_chunk(timeout_s, self._max_samples, min_samples=1)
         if len(times_s) and not _confined:
-            self._offset_s = self._inlet.time_correction(CONNECT_TIMEOUT_S)
+            with suppress(*LINK_ERRORS):  # These samples are kept whatever became of the sender.
+                self._offset_s = self._inlet.time_correction(CONNECT_TIMEOUT_S)
         # A copy, so that a short block does not keep the whole receiving array alive.
         return np.array(samples), np.asarray(times_s) + self._offset_s
 
@@ -158,6 +176,7 @@ class Follower:
     def __init__(self, name: str) -> None:
         self.name = name
         self.connected = False
+        self.stamps = StampCheck()
         self._received: deque[tuple[Inlet, NDArray[Any], NDArray[np.float64]]] = deque()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._follow, name=f"LSL {name}", daemon=True)
@@ -181,21 +200,19 @@ class Follower:
                 if inlet:
                     self._receive(inlet, 0.1)
                 if streams and not (inlet and inlet.is_among(streams)):
-                    inlet = Inlet(streams[0])
+                    inlet, self.stamps = Inlet(streams[0]), StampCheck()
             except LINK_ERRORS:
                 inlet = None
             self.connected = bool(inlet and streams)
-        try:
+        with suppress(*LINK_ERRORS):
             while inlet and self._receive(inlet, 0.0):
                 pass
-        except LINK_ERRORS:
-            pass
         self.connected = False
 
     def _receive(self, inlet: Inlet, timeout_s: float) -> bool:
         samples, times_s = inlet.pull(timeout_s)
         if len(times_s):
-            self._received.append((inlet, samples, times_s))
+            self._received.append((inlet, samples, self.stamps.vet_times(times_s, now_s())))
         return len(times_s) > 0
 
 

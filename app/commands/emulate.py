@@ -2,11 +2,13 @@
 
 import math
 import time
-from contextlib import suppress
+from contextlib import ExitStack
 from enum import StrEnum
 from typing import Annotated
 
 import typer
+
+from ..interrupts import stop_requests
 
 
 class Device(StrEnum):
@@ -55,24 +57,35 @@ def command(
     stall: Annotated[list[str] | None, _span_option("Hold data back, then deliver it.")] = None,
     drop: Annotated[list[str] | None, _span_option("Lose samples silently.")] = None,
     disconnect: Annotated[list[str] | None, _span_option("Close the connection.")] = None,
+    trigger_box: Annotated[
+        str,
+        typer.Option(help="Wire this [triggers] box to the BioSemi, on a port that is printed."),
+    ] = "",
 ) -> None:
     """Pretend to be a BEATS or a BioSemi's ActiView, with a simulated signal, until Ctrl-C."""
+    from ...hardware.emulators.actiview import ActiViewEmulator
+    from ...hardware.emulators.cable import TriggerCable
     from ...hardware.emulators.create import create_emulator
     from ...hardware.emulators.faults import Faults
-    from ...hardware.sources import actiview, beats
+    from ...hardware.sources import actiview, beats_wire
 
-    if math.isnan(burst_seconds + drift_ppm):
+    if math.isnan(burst_seconds + drift_ppm + (seconds or 0)):
         raise typer.BadParameter("'nan' is not a number.")
     spans = _spans(stall), _spans(drop), _spans(disconnect)
     faults = Faults(fragment_bytes, burst_seconds, drift_ppm, *spans)
     options = {"channels": channels, "ex": ex, "rate": rate}
     query = "&".join(f"{key}={value}" for key, value in options.items() if value is not None)
     if port is None:
-        port = (beats if device is Device.beats else actiview).DEFAULT_PORT
+        port = (beats_wire if device is Device.beats else actiview).DEFAULT_PORT
     emulator = create_emulator(f"emulator://{device}?{query}", None, faults, host, port)
     stop_s = time.monotonic() + (math.inf if seconds is None else seconds)
-    with emulator, suppress(KeyboardInterrupt):
+    with stop_requests() as should_stop, emulator, ExitStack() as stack:
+        if trigger_box:
+            if not isinstance(emulator, ActiViewEmulator):
+                raise typer.BadParameter("BEATS has no trigger input for --trigger-box.")
+            cable = stack.enter_context(TriggerCable(emulator, trigger_box))
+            print(f'The trigger box is on the port "{cable.port}"')
         print(f'Sending a simulated signal. Its source is "{emulator.address}"', flush=True)
-        while emulator.is_running and time.monotonic() < stop_s:
+        while emulator.is_running and time.monotonic() < stop_s and not should_stop():
             time.sleep(0.1)
     print(f"Sent {emulator.n_sent:,} samples.")

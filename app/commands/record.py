@@ -1,21 +1,23 @@
 """`wordlock record`: recording alone, with no window."""
 
 import math
-import signal
 import sys
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ...hardware.errors import HardwareError
+from ..interrupts import stop_requests
 
 if TYPE_CHECKING:
     from ...hardware.acquisition import Acquisition
 
 LATE_S = 1.0
 """How long past the end to wait for samples that are still on their way."""
+MARKERS_WAIT_S = 5.0
 
 
 def command(
@@ -67,28 +69,20 @@ def command(
         publish=publish,
         lab_network=lab_network,
     )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with ExitStack() as stack:
-        if source.startswith("emulator://"):
-            from ...hardware.emulators.create import create_emulator
-
-            source = stack.enter_context(create_emulator(source)).address
-            print("The signal is simulated.", file=sys.stderr)
-        amplifier = create_source(source, settings)
-        acquisition = Acquisition(
-            Timed(amplifier, seconds) if seconds else amplifier, settings, markers
-        )
-        stack.callback(acquisition.close)
-        print(f"Waiting for {source.partition('?')[0]}", file=sys.stderr)
+    amplifier = create_source(source, settings)
+    acquisition = Acquisition(
+        Timed(amplifier, seconds) if seconds else amplifier, settings, markers
+    )
+    simulated = " (a simulated signal)" if source.lower().startswith("emulator://") else ""
+    print(f"Waiting for {source.partition('?')[0]}{simulated}", file=sys.stderr)
+    # The acquisition closes first, so that a second Ctrl-C cannot cut the saving short.
+    with ExitStack() as outer, acquisition:
         stream = acquisition.open(wait, record_to=out)
+        should_stop = outer.enter_context(stop_requests())
         assert stream
-        with suppress(KeyboardInterrupt):
-            layout = f"{len(stream.channels)} channels at {stream.rate_hz:g} Hz"
-            print(f"Recording {layout}. Ctrl-C stops.", file=sys.stderr)
-            _watch(acquisition, seconds)
-        # A second Ctrl-C must not cut the saving short.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
+        layout = f"{len(stream.channels)} channels at {stream.rate_hz:g} Hz"
+        print(f"Recording {layout}. Ctrl-C stops.", file=sys.stderr)
+        _watch(acquisition, seconds, markers, should_stop)
     if markers and not acquisition.markers:
         print(f"Warning: no marker came from the LSL stream '{markers}'.", file=sys.stderr)
     health = acquisition.health()
@@ -98,7 +92,12 @@ def command(
     )
 
 
-def _watch(acquisition: "Acquisition", seconds: float | None) -> None:
+def _watch(
+    acquisition: "Acquisition",
+    seconds: float | None,
+    markers: str | None,
+    should_stop: Callable[[], bool],
+) -> None:
     """Shows progress and alarms until it is time to stop."""
     from tqdm import tqdm
 
@@ -107,15 +106,17 @@ def _watch(acquisition: "Acquisition", seconds: float | None) -> None:
     start_s, shown = now_s(), set()
     layout = "{l_bar}{bar}| {remaining} left" if seconds else "{elapsed}"
     with tqdm(total=seconds, bar_format=layout, disable=None, leave=False) as bar:
-        while not acquisition.finished.wait(0.1):
+        while not (acquisition.finished.wait(0.1) or should_stop()):
             elapsed_s = now_s() - start_s
             bar.update(min(elapsed_s, seconds or math.inf) - bar.n)
-            alarms = acquisition.health().alarms
-            for alarm in alarms:
-                if alarm.name == "failure":
-                    raise HardwareError(alarm.message)
-                if alarm.name not in shown:
-                    bar.write(f"Warning: {alarm.message}", file=sys.stderr)
-            shown = {alarm.name for alarm in alarms}
+            health = acquisition.health()
+            warnings = {alarm.name: alarm.message for alarm in health.alarms}
+            if "failure" in warnings:
+                raise HardwareError(warnings["failure"])
+            if markers and not health.markers_connected and elapsed_s > MARKERS_WAIT_S:
+                warnings["markers"] = f"The LSL stream '{markers}' is not there. Start its program."
+            for name in sorted(warnings.keys() - shown):
+                bar.write(f"Warning: {warnings[name]}", file=sys.stderr)
+            shown = set(warnings)
             if seconds and elapsed_s > seconds + LATE_S:
                 return

@@ -1,6 +1,7 @@
 """ActiView's TCP server in front of an ActiveTwo Mk2 with an 8-bit trigger cable."""
 
 import socket
+import threading
 from collections import deque
 
 import numpy as np
@@ -44,6 +45,8 @@ class ActiViewEmulator(Emulator):
         self.cms_in_range = True
         self.battery_low = False
         self._steady_bits = BIOSEMI_MK2_BIT | SPEED_MODES.get(rate_hz, 4) << 17
+        self.inputs_lock = threading.RLock()
+        """Held from reading the clock to changing the inputs, so no packet passes between."""
         self._code = 0
         self._code_changes: deque[tuple[float, int]] = deque()
         try:
@@ -59,11 +62,13 @@ class ActiViewEmulator(Emulator):
 
     def set_trigger_inputs(self, code: int, time_s: float | None = None) -> None:
         """Holds inputs 1-8 at `code` from `time_s`, or from now. Call in order of time."""
-        self._code_changes.append((now_s() if time_s is None else time_s, code))
+        with self.inputs_lock:
+            self._code_changes.append((now_s() if time_s is None else time_s, code))
 
     def pulse(self, code: int, time_s: float | None = None, width_s: float = 0.008) -> None:
-        time_s = now_s() if time_s is None else time_s
-        self._code_changes.extend([(time_s, code), (time_s + width_s, 0)])
+        with self.inputs_lock:
+            time_s = now_s() if time_s is None else time_s
+            self._code_changes.extend([(time_s, code), (time_s + width_s, 0)])
 
     def close(self) -> None:
         try:
@@ -76,9 +81,10 @@ class ActiViewEmulator(Emulator):
 
     def _encode(self, signal_uv: NDArray[np.floating], times_s: NDArray[np.float64]) -> bytes:
         status = np.full(len(times_s), self._code, np.int32)
-        while self._code_changes and self._code_changes[0][0] <= times_s[-1]:
-            time_s, self._code = self._code_changes.popleft()
-            status[times_s >= time_s] = self._code
+        with self.inputs_lock:
+            while self._code_changes and self._code_changes[0][0] <= times_s[-1]:
+                time_s, self._code = self._code_changes.popleft()
+                status[times_s >= time_s] = self._code
         status |= UNCONNECTED_INPUTS | self._steady_bits
         status |= BIOSEMI_CMS_BIT * self.cms_in_range | BIOSEMI_BATTERY_LOW_BIT * self.battery_low
         return encode_counts(np.column_stack([to_counts(signal_uv, UV_PER_COUNT), status]))

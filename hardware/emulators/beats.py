@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import HardwareError
-from ..sources.beats import CHANNELS_PER_CHIP, DEFAULT_PORT, LENGTH, UV_PER_COUNT, beats_stream
+from ..sources.beats_wire import CHANNELS_PER_CHIP, DEFAULT_PORT, LENGTH, UV_PER_COUNT, beats_stream
 from ..status import BEATS_GOOD_STATUS
 from .base import LOOPBACK, Emulator, Signal, alpha_in_noise, to_counts
 from .faults import Faults

@@ -1,7 +1,7 @@
 """Builds the emulator that an address such as `emulator://biosemi?channels=128` asks for."""
 
 from ..sources.actiview_wire import OPTIONS
-from ..sources.beats import RATES_HZ
+from ..sources.beats_wire import RATES_HZ
 from ..sources.options import Address, suggest
 from .actiview import ActiViewEmulator
 from .base import LOOPBACK, Signal, free_port

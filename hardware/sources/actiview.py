@@ -3,6 +3,7 @@
 import socket
 import time
 from collections import deque
+from contextlib import suppress
 
 import numpy as np
 
@@ -25,6 +26,8 @@ DEFAULT_PORT = 778
 GATHER_S = 0.009
 """Packets closer than this are joined, since the cost of a block hardly depends on its size."""
 PROBE_S = 1.0
+KEEP_ALIVE = {"TCP_KEEPIDLE": 2, "TCP_KEEPALIVE": 2, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 20}
+"""Seconds of silence before a probe (macOS has the second name), between probes, and how many."""
 
 
 class ActiViewSource:
@@ -95,6 +98,11 @@ class ActiViewSource:
                         "host and the port in its TCP Server tab."
                     ) from error
                 time.sleep(0.05)
+        # We never write, so only probes can tell that ActiView's computer has restarted.
+        self._link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in KEEP_ALIVE.items():
+            with suppress(AttributeError, OSError):
+                self._link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
     def _probe(self, timeout_s: float) -> None:
         """Keeps enough samples for any wrong count of channels to drift across the status word."""
@@ -128,9 +136,10 @@ class ActiViewSource:
         try:
             self._link.settimeout(max(timeout_s, 0))
             data = self._link.recv(1 << 20)
-        except (TimeoutError, BlockingIOError):
-            return b""
-        except OSError:
+        except OSError as error:
+            # Our own timeout has no number; that of unanswered probes has one.
+            if isinstance(error, BlockingIOError) or error.errno is None:
+                return b""
             data = b""
         if not data:
             self._hang_up()

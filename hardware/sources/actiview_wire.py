@@ -72,12 +72,15 @@ def _holds_steady(words: NDArray[np.int32]) -> bool:
     return bool(speed_mode <= 9 and not ((words ^ words[0]) & BIOSEMI_STEADY_BITS).any())
 
 
+def _mostly_repeats(words: NDArray[np.int32]) -> bool:
+    return 2 * np.count_nonzero(words[1:] == words[:-1]) >= len(words) - 1
+
+
 def _is_unmistakably_status(words: NDArray[np.int32]) -> bool:
     """An electrode's top bits hold steady too, but it seldom repeats a value unless it is dead."""
-    if len(words) < 3 or not _holds_steady(words):
+    if len(words) < 3 or not (_holds_steady(words) and _mostly_repeats(words)):
         return False
-    is_dead = np.isin(words & 0xFFFFFF, (0, BIOSEMI_MK2_BIT)).all()
-    return bool(not is_dead and np.mean(words[1:] == words[:-1]) > 0.5)
+    return bool(np.isin(words & 0xFFFFFF, (0, BIOSEMI_MK2_BIT)).mean() < 0.5)
 
 
 def count_channels(counts: NDArray[np.int32], expected: int) -> int | None:
@@ -86,4 +89,6 @@ def count_channels(counts: NDArray[np.int32], expected: int) -> int | None:
         if _is_unmistakably_status(counts[n_values - 1 :: n_values]):
             return n_values
     words = counts[expected - 1 :: expected]
-    return expected if len(words) and _holds_steady(words) else None
+    if not (len(words) and _holds_steady(words)):
+        return None
+    return expected if words[0] & BIOSEMI_MK2_BIT or _mostly_repeats(words) else None

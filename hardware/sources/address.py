@@ -8,7 +8,13 @@ from ..settings import AmplifierSettings
 from ..stream import Source
 from .options import Address, suggest
 
-DRIVERS = {"beats": "beats", "biosemi": "actiview", "brainflow": "board", "lsl": "lsl_stream"}
+DRIVERS = {
+    "beats": "beats",
+    "biosemi": "actiview",
+    "brainflow": "board",
+    "lsl": "lsl_stream",
+    "emulator": "emulated",
+}
 """Each scheme's module in this folder, which offers `from_address` and is imported on demand."""
 
 
@@ -18,6 +24,8 @@ def create_source(address: str, settings: AmplifierSettings | None = None) -> So
         set_discovery(settings.lab_network)
     parsed = Address(address)
     if "://" not in address:
+        if parsed.text.partition(":")[0].lower() in DRIVERS and not Path(address).exists():
+            raise parsed.refuse("an amplifier's address starts like beats:// or lsl://.")
         from .replay import ReplaySource
 
         return ReplaySource(Path(address))

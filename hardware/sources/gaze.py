@@ -1,7 +1,5 @@
 """An eye tracker's LSL stream, which may come and go while the EEG is recorded."""
 
-from xml.etree.ElementTree import fromstring
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -40,10 +38,9 @@ class GazeInlet(Follower):
 
     def _meet(self, inlet: Inlet) -> None:
         self._inlet = inlet
-        header = fromstring(inlet.header_xml)
         channels = tuple(
             Channel(entry.label or f"Ch{number}", "misc", entry.unit)
-            for number, entry in enumerate(declared_channels(header), 1)
+            for number, entry in enumerate(declared_channels(inlet.header), 1)
         )
         if not self._stream and not inlet.carries_text:
             self._stream = StreamInfo(self.name, inlet.rate_hz, channels, dtype="float64")

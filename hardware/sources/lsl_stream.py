@@ -1,22 +1,18 @@
 """Any amplifier whose own program offers an LSL stream, BioSemi's app included."""
 
 import time
-from xml.etree.ElementTree import fromstring
-
-import numpy as np
 
 from ..channels import lay_out_channels
 from ..errors import HardwareError
 from ..lsl import LINK_ERRORS, Directory, Inlet, now_s
-from ..recording.headers import declared_channels
+from ..recording.headers import declared_channels, our_channels
 from ..stream import Block, StreamInfo
+from . import actiview_wire, beats_wire
 from .options import Address
 
 POLL_S = 0.015
 CHECK_INTERVAL_S = 0.5
-OTHER_CLOCK_S = 30.0
-"""Stamps further than this from their arrival are not on the LSL clock."""
-RESET_S = 0.5
+FULL_SCALES_UV = {"biosemi": actiview_wire.FULL_SCALE_UV, "beats": beats_wire.FULL_SCALE_UV}
 
 
 class LslSource:
@@ -27,28 +23,30 @@ class LslSource:
         self._directory: Directory | None = None
         self._inlet: Inlet | None = None
         self._pulled_s = self._checked_s = 0.0
-        self._last_stamp_s: float | None = None
-        self._has_usable_stamps = True
 
     def open(self, timeout_s: float) -> StreamInfo:
         self._directory = self._directory or Directory()
-        self._inlet = self._last_stamp_s = None
+        self._inlet = None
         inlet = self._subscribe(self._directory, timeout_s)
         if inlet.carries_text or not inlet.rate_hz > 0:
             raise HardwareError(
                 f"The LSL stream '{self._name}' is not EEG: it has text or no regular rate. "
                 f"Name the amplifier's stream ({self._visible(self._directory)})."
             )
-        header = fromstring(inlet.header_xml)
-        self._layout = lay_out_channels(declared_channels(header), unit=self._unit)
+        header = inlet.header
+        ours = our_channels(header) if header.find("desc/wordlock") is not None else ()
+        kinds = {channel.name: channel.kind for channel in ours}
+        self._layout = lay_out_channels(declared_channels(header), kinds=kinds, unit=self._unit)
         is_exact = header.findtext("channel_format") in ("float32", "int16", "int8")
         is_unscaled = set(self._layout.scales) == {1.0}
         self._dtype = "float32" if is_exact and is_unscaled else "float64"
         channels = self._layout.channels
-        is_biosemi_app = any(channel.name == "Trig1" for channel in channels)
-        device = "biosemi-usb" if is_biosemi_app else header.findtext("desc/wordlock/device", "lsl")
+        device = header.findtext("desc/wordlock/device", "lsl")
+        if not ours and any(channel.name in ("Trig1", "Trig1_Box1") for channel in channels):
+            device = "biosemi-usb"
+        full_scale_uv = FULL_SCALES_UV.get(device.partition("-")[0])
         self._inlet = inlet
-        return StreamInfo(self._name, inlet.rate_hz, channels, device, dtype=self._dtype)
+        return StreamInfo(self._name, inlet.rate_hz, channels, device, full_scale_uv, self._dtype)
 
     def read(self, timeout_s: float) -> Block | None:
         assert self._inlet and self._directory
@@ -65,22 +63,10 @@ class LslSource:
             raise ConnectionError(f"The LSL stream '{self._name}' is gone") from error
         if not len(times_s):
             return None
-        return self._block(self._layout.convert(samples, self._dtype), times_s)
+        return Block(self._layout.convert(samples, self._dtype), now_s(), times_s)
 
     def close(self) -> None:
         self._inlet = self._directory = None
-
-    def _block(self, samples: np.ndarray, times_s: np.ndarray) -> Block:
-        arrival_s, last_s = now_s(), self._last_stamp_s
-        self._last_stamp_s = times_s[-1]
-        step_s = times_s[-1] - last_s if last_s is not None else np.inf
-        had_usable_stamps = self._has_usable_stamps
-        if abs(step_s) > OTHER_CLOCK_S:
-            self._has_usable_stamps = abs(arrival_s - times_s[-1]) < OTHER_CLOCK_S
-        changed = last_s is not None and had_usable_stamps != self._has_usable_stamps
-        if not self._has_usable_stamps:
-            return Block(samples, arrival_s, new_segment=bool(changed))
-        return Block(samples, arrival_s, times_s, new_segment=bool(changed or step_s < -RESET_S))
 
     def _subscribe(self, directory: Directory, timeout_s: float) -> Inlet:
         deadline_s = now_s() + timeout_s
