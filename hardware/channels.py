@@ -60,7 +60,18 @@ class Layout:
 
     def convert(self, samples: NDArray, dtype: str = "float32") -> NDArray[np.floating]:
         """Declared (n_samples, n_channels) values, reordered, in µV, status words unsigned."""
-        converted = samples.take(self.columns, axis=1).astype(dtype, copy=False)
+        return self.scale(samples.take(self.columns, axis=1), dtype)
+
+    def select(self, picks: Sequence[int]) -> "Layout":
+        return Layout(
+            tuple(self.channels[pick] for pick in picks),
+            tuple(self.columns[pick] for pick in picks),
+            tuple(self.scales[pick] for pick in picks),
+        )
+
+    def scale(self, reordered: NDArray, dtype: str) -> NDArray[np.floating]:
+        """`convert` for values that are in order already. It may overwrite them."""
+        converted = reordered.astype(dtype, copy=False)
         if any(scale != 1 for scale in self.scales):
             converted *= np.array(self.scales, dtype)
         for index, channel in enumerate(self.channels):
@@ -95,7 +106,7 @@ def lay_out_channels(
     if unit and microvolts_per(unit) is None:
         raise HardwareError(f"'{unit}' is not a unit of voltage. Use uV, mV or V.")
     declared = _renamed(declared, names)
-    labels = _unique_labels(declared)
+    labels = unique_labels(declared)
     kinds = kinds or {}
     channels, scales = [], []
     for label, entry in zip(labels, declared, strict=True):
@@ -166,7 +177,7 @@ def _renamed(declared: Sequence[Declared], names: Sequence[str]) -> list[Declare
     return renamed
 
 
-def _unique_labels(declared: Sequence[Declared]) -> list[str]:
+def unique_labels(declared: Sequence[Declared]) -> list[str]:
     labels: dict[str, None] = {}
     for number, entry in enumerate(declared, 1):
         label = " ".join(entry.label.split()) or f"Ch{number}"

@@ -28,6 +28,9 @@ _FLOOR_PRECISION_S = 5e-5
 class ArrivalFit:
     starts: list[int]
     """The first packet of each run. Samples are missing before every run but the first."""
+    first_sure: list[int]
+    """Each run's first packet that ends after the loss for certain. The ones before it sat in a
+    queue, and may have been sent on either side of the loss."""
     runs: list[Run]
     period_s: float
 
@@ -50,7 +53,8 @@ def fit_arrivals(counts: Floats, arrivals_s: Floats, rate_hz: float) -> ArrivalF
             elapsed_s[start:stop], delays_s[start:stop], telling[start:stop]
         )
         runs.append(Run(counts[knots], arrivals_s[knots], period_s))
-    return ArrivalFit(starts, runs, period_s)
+    first_sure = [start + int(telling[start:].argmax()) for start in starts]
+    return ArrivalFit(starts, first_sure, runs, period_s)
 
 
 def lowest_ahead(values: Floats) -> Floats:

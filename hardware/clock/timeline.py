@@ -94,6 +94,14 @@ class Timeline:
     def time_at(self, samples: ArrayLike) -> NDArray[np.float64]:
         return interpolate(samples, self._samples, self._times_s, 1 / self.true_rate_hz)
 
+    def padded(self, stored: ArrayLike) -> NDArray[np.int64]:
+        """Where stored samples lie on the axis."""
+        firsts, firsts_stored, _ = np.array(self.spans or [(0, 0, 0)], np.int64).T
+        stored = np.asarray(stored, np.int64)
+        return (
+            stored + (firsts - firsts_stored)[np.searchsorted(firsts_stored, stored, "right") - 1]
+        )
+
     def _pad(self, piece: Piece, step_s: float) -> None:
         self.went_backwards |= step_s < -1
         n_lost = piece.n_lost_before

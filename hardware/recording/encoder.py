@@ -63,7 +63,7 @@ class Encoder:
             )
             blocks = _irregular("Wordlock blocks", *xdf.BLOCK_COLUMNS)
             parts.append(self._declare(xdf.BLOCKS_ID, blocks, "Blocks", "double64"))
-        markers, log = _irregular("Wordlock markers", "marker"), _irregular("Wordlock log", "entry")
+        markers, log = _irregular("Wordlock markers", "marker"), _irregular(xdf.LOG_NAME, "entry")
         parts.append(self._declare(xdf.MARKERS_ID, markers, "Markers", "string"))
         parts.append(self._declare(xdf.LOG_ID, log, "Log", "string"))
         return b"".join(parts)

@@ -1,10 +1,11 @@
 """The XML that describes a stream, as XDF files and LSL streams both carry it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from ..channels import Declared
+from ..channels import Declared, unique_labels
 from ..stream import Channel, ChannelKind, StreamInfo
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -63,10 +64,33 @@ def declared_channels(info: Element) -> list[Declared]:
 def our_channels(info: Element) -> tuple[Channel, ...]:
     """The channels of a header that `stream_header` made, exactly as they were."""
     kinds: dict[str, ChannelKind] = {xdf_type: kind for kind, xdf_type in _XDF_TYPES.items()}
+    declared = declared_channels(info)
     return tuple(
-        Channel(entry.label, kinds.get(entry.type, "misc"), entry.unit, entry.position_m)
-        for entry in declared_channels(info)
+        Channel(label, kinds.get(entry.type, "misc"), entry.unit, entry.position_m)
+        for label, entry in zip(unique_labels(declared), declared, strict=True)
     )
+
+
+def declared_device(info: Element, channels: Sequence[Channel]) -> str:
+    """Whose status words a stream carries. BioSemi's LSL app is known by its `Trig1`."""
+    if any(channel.name == "Trig1" for channel in channels):
+        return info.findtext("desc/wordlock/device", "biosemi-usb")
+    return info.findtext("desc/wordlock/device", "lsl")
+
+
+def gaze_stream(info: Element, name: str, rate_hz: float) -> StreamInfo:
+    channels = tuple(
+        Channel(entry.label or f"Ch{number}", "misc", entry.unit)
+        for number, entry in enumerate(declared_channels(info), 1)
+    )
+    return StreamInfo(name, rate_hz, channels, dtype="float64")
+
+
+def start_date(file_header: Element) -> datetime | None:
+    try:
+        return datetime.fromisoformat(file_header.findtext("datetime", "")).astimezone()
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def _channel_fields(channel: Channel) -> dict[str, object]:
@@ -80,9 +104,10 @@ def _channel_fields(channel: Channel) -> dict[str, object]:
 
 
 def _position_m(entry: Element) -> tuple[float, float, float] | None:
-    if entry.find("location") is None:
+    try:
+        x, y, z = (float(entry.findtext(f"location/{axis}", "")) / 1000 for axis in "XYZ")
+    except ValueError:
         return None
-    x, y, z = (float(entry.findtext(f"location/{axis}", "nan")) / 1000 for axis in "XYZ")
     return x, y, z
 
 

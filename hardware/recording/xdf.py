@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,9 @@ FORMAT_VERSION = 1
 MAGIC = b"XDF:"
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY, FOOTER = range(1, 7)
 BOUNDARY_BYTES = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
+VARINT_WIDTHS = (1, 4, 8)
+LONGEST_HEAD = 24
+"""The bytes before a chunk's first sample: its length, tag, stream and count."""
 VALUE_TYPES = {
     "int8": "<i1",
     "int16": "<i2",
@@ -21,6 +25,7 @@ VALUE_TYPES = {
 }
 
 EEG_ID, BLOCKS_ID, MARKERS_ID, LOG_ID, GAZE_ID = range(1, 6)
+LOG_NAME = "Wordlock log"
 BLOCK_COLUMNS = ("first_sample", "n_samples", "n_lost_before", "new_segment", "device_timed")
 """The Blocks stream has one row a block, stamped with its arrival time."""
 
@@ -47,6 +52,19 @@ def strings_chunk(stream_id: int, rows: Sequence[tuple[float, str]]) -> bytes:
         encoded = text.encode("utf-8", "replace")
         parts += (struct.pack("<Bd", 8, time_s), _varint(len(encoded)), encoded)
     return chunk(SAMPLES, b"".join(parts), stream_id)
+
+
+def is_time(seconds: Any) -> Any:
+    """Whether a number, or each of an array, could be a clock's reading. NaN is not."""
+    return abs(seconds) < 1e13
+
+
+def read_varint(data: bytes, at: int) -> tuple[int, int]:
+    """The number at `at`, and where it ends."""
+    end = at + 1 + data[at]
+    if data[at] not in VARINT_WIDTHS or end > len(data):
+        raise ValueError
+    return int.from_bytes(data[at + 1 : end], "little"), end
 
 
 def _varint(value: int) -> bytes:

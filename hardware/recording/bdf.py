@@ -1,0 +1,68 @@
+"""Reads BDF samples several times faster than MNE does, and keeps the whole status word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+_FIELD_BYTES = (16, 80, 8, 8, 8, 8, 8, 80, 8, 32)
+_ANNOTATIONS = b"BDF Annotations"
+
+
+@dataclass(frozen=True)
+class BdfSamples:
+    """Values in each channel's own unit. Status channels give their counts."""
+
+    path: Path
+    n_header_bytes: int
+    n_record_bytes: int
+    n_per_record: int
+    places: NDArray[np.int64]
+    """Where each channel starts in a record."""
+    gains: NDArray[np.float64]
+    offsets: NDArray[np.float64]
+    units: list[str]
+
+    @classmethod
+    def open(cls, path: Path, is_status: Sequence[bool]) -> "BdfSamples | None":
+        """None if the channels differ in rate, which MNE knows how to even out."""
+        with path.open("rb") as file:
+            n_signals = int(file.read(256)[252:])
+            fields = [[file.read(n).strip() for _ in range(n_signals)] for n in _FIELD_BYTES]
+        kept = [index for index, label in enumerate(fields[0]) if label != _ANNOTATIONS]
+        low, high, lowest, highest = np.array(fields[3:7], float)[:, kept]
+        lengths = np.array(fields[8], np.int64)
+        if len(kept) != len(is_status) or np.ptp(lengths[kept]) or (highest == lowest).any():
+            return None
+        gains = np.where(is_status, 1, (high - low) / (highest - lowest))
+        return cls(
+            path,
+            256 * (n_signals + 1),
+            3 * int(lengths.sum()),
+            int(lengths[kept[0]]),
+            3 * (np.cumsum(lengths) - lengths)[kept],
+            gains,
+            np.where(is_status, 0, low - lowest * gains),
+            [fields[2][index].decode("latin-1") for index in kept],
+        )
+
+    def read(self, start: int, stop: int, picks: Sequence[int] | None = None) -> NDArray:
+        picks = list(range(len(self.places)) if picks is None else picks)
+        values, length = np.empty((stop - start, len(picks)), np.float32), self.n_per_record
+        if not picks:
+            return values
+        places, gains, offsets = self.places[picks], self.gains[picks], self.offsets[picks]
+        first, n_bytes = int(places.min()), int(np.ptp(places)) + 3 * length
+        with self.path.open("rb") as file:
+            for record in range(start // length, -(-stop // length)):
+                # Starting a byte early, each count is the top three bytes of a 32-bit number.
+                file.seek(self.n_header_bytes + record * self.n_record_bytes + first - 1)
+                words = np.ndarray(n_bytes // 3, "<i4", file.read(n_bytes + 1), strides=3)
+                channels = np.lib.stride_tricks.sliding_window_view(words, length)
+                low, high = max(start - record * length, 0), min(stop - record * length, length)
+                counts = channels[(places - first) // 3, low:high] >> 8
+                at = record * length + low - start
+                values[at : at + high - low] = (counts * gains[:, None] + offsets[:, None]).T
+        return values
