@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..quality.summary import QualitySummary
+
 VOLTS_PER_UV = 1e-6
 
 
@@ -41,6 +43,10 @@ class Removed:
     components: Components | None = None
     n_repaired_epochs: int = 0
     reference: str = ""
+    rejection: str = "none"
+    """The rule that was really used."""
+    from_epochs: bool = False
+    """Whether the data came as epochs, already filtered and referenced."""
     notes: list[str] = field(default_factory=list)
     """What could not be done as the settings asked."""
 
@@ -61,6 +67,8 @@ class Cleaned:
     continuous: Continuous | None = None
     stored_uv: NDArray[np.float32] | None = None
     """The kept epochs, where they cannot be cut again from `continuous`."""
+    quality: QualitySummary | None = None
+    """Of the electrodes as they were recorded."""
 
     @property
     def times_ms(self) -> NDArray[np.float64]:

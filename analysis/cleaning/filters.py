@@ -63,7 +63,7 @@ class Resampler:
         first, last = None, None
         for chunk in filter(len, chunks):
             if first is None:
-                first = chunk[0].copy()
+                first = np.nan_to_num(chunk[0], posinf=0, neginf=0)
                 yield np.zeros((self._margin, chunk.shape[1]), np.float32)
             # Offsets reach 100 mV, which would swamp the signal in float32.
             last = (chunk - first).astype(np.float32, copy=False)
@@ -78,12 +78,13 @@ def band_pass(
     low_hz: float,
     high_hz: float | None = None,
     step: int = 1,
+    out: NDArray[np.float32] | None = None,
 ) -> NDArray[np.float32]:
     """Every `step`th sample of (n_channels, n), after a Butterworth filter in both directions."""
     edges_hz, kind = (low_hz, "highpass") if high_hz is None else ((low_hz, high_hz), "bandpass")
     sos = signal.butter(HIGH_PASS_ORDER, edges_hz, kind, fs=rate_hz, output="sos")
     n_padding = min(round(3 * rate_hz / low_hz), data.shape[1] - 1)
-    result = np.empty_like(data[:, ::step])
+    result = np.empty_like(data[:, ::step]) if out is None else out
     for row, channel in zip(result, data, strict=True):
         row[:] = signal.sosfiltfilt(sos, channel, padtype="even", padlen=n_padding)[::step]
     return result

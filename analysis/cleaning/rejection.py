@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from ..electrodes import all_placed
 from ..errors import AnalysisError
 from ..settings import CleaningSettings
+from .channels import AVERAGE
 from .cleaned import VOLTS_PER_UV, Cleaned, Continuous
 from .review import Overrides
 
 MISSING = "missing samples"
+LIVE_ARTEFACT = "artefact during the run"
 BY_REVIEW = "review.toml"
+MAX_LOSS_TO_ONE = 0.05
 AUTOREJECT_FOLDS = 5
 MIN_AUTOREJECT_EPOCHS = 20
 
@@ -40,7 +43,9 @@ def reviewed_trials(trials: pd.DataFrame, overrides: Overrides) -> pd.DataFrame:
     return trials.assign(dropped=trials["dropped"].mask(dropped, BY_REVIEW))
 
 
-def reject(cleaned: Cleaned, settings: CleaningSettings, overrides: Overrides, seed: int) -> Cleaned:
+def reject(
+    cleaned: Cleaned, settings: CleaningSettings, overrides: Overrides, seed: int
+) -> Cleaned:
     """Drops, and with autoreject repairs, the epochs that hold artefacts."""
     method, kept = settings.rejection, cleaned.kept
     if method == "autoreject" and not (
@@ -51,16 +56,26 @@ def reject(cleaned: Cleaned, settings: CleaningSettings, overrides: Overrides, s
             f"autoreject needs electrode positions and {MIN_AUTOREJECT_EPOCHS} epochs, so epochs "
             f"beyond {settings.reject_uv:g} µV were dropped instead."
         )
+    cleaned.removed.rejection = method
     if method == "none":
         return cleaned
     spared = kept["trial"].isin(overrides.keep_trials).to_numpy()
     if method == "threshold":
         epochs_uv = cleaned.epochs_uv()
-        bad = (np.ptp(epochs_uv, axis=2).max(axis=1, initial=0) > settings.reject_uv) & ~spared
+        too_large = (np.ptp(epochs_uv, axis=2) > settings.reject_uv) & ~spared[:, None]
+        bad = too_large.any(axis=1)
+        alone = too_large[too_large.sum(axis=1) == 1].sum(axis=0)
+        if alone.max() > MAX_LOSS_TO_ONE * max(len(kept), MIN_AUTOREJECT_EPOCHS):
+            cleaned.removed.notes.append(
+                f"{cleaned.info['ch_names'][alone.argmax()]} alone cost {alone.max()} epochs. "
+                "Name it in bad_channels in review.toml to keep them."
+            )
         stored_uv = None if cleaned.stored_uv is None else epochs_uv[~bad]
         reason = f"over {settings.reject_uv:g} µV"
     else:
         stored_uv, bad = _autoreject(cleaned, spared, seed)
+        if cleaned.removed.reference == AVERAGE:
+            stored_uv -= stored_uv.mean(axis=1, keepdims=True)
         reason = "autoreject"
     rejected = cleaned.trials["trial"].isin(kept["trial"][bad])
     trials = cleaned.trials.assign(dropped=cleaned.trials["dropped"].mask(rejected, reason))

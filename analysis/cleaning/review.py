@@ -1,6 +1,15 @@
 """review.toml: where a person overrules the automatic decisions."""
 
-from pydantic import BaseModel
+import tomllib
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from ...stimuli.tables import read_text
+from ..errors import AnalysisError
 
 REVIEW_VERSION = 1
 
@@ -43,3 +52,48 @@ NO_OVERRIDES = Overrides()
 class Review(BaseModel, frozen=True, extra="forbid"):
     format_version: int = REVIEW_VERSION
     visits: dict[str, Overrides] = {}
+
+    def of(self, visit: str) -> Overrides:
+        found = (own for name, own in self.visits.items() if _key(name) == _key(visit))
+        return next(found, NO_OVERRIDES)
+
+    def check_names(self, visits: Sequence[str]) -> None:
+        """A misspelled visit would silently go unreviewed."""
+        known, typed = set(map(_key, visits)), list(map(_key, self.visits))
+        for name in self.visits:
+            if _key(name) not in known:
+                closest = get_close_matches(name, visits, n=1, cutoff=0)[0]
+                raise AnalysisError(
+                    f"review.toml: there is no visit '{name}'. Closest: '{closest}'."
+                )
+            if typed.count(_key(name)) > 1:
+                raise AnalysisError(f"review.toml has two tables for '{name}'. Join them.")
+
+
+def _key(visit: str) -> str:
+    return visit.strip().casefold().removeprefix("sub-").removesuffix("_ses-1")
+
+
+def read_review(path: Path) -> Review:
+    """Where there is no such file, the commented template is put there."""
+    if not path.exists():
+        with suppress(OSError):
+            path.write_text(REVIEW_TEMPLATE, encoding="utf-8")
+        return Review()
+    try:
+        values = tomllib.loads(read_text(path))
+        if isinstance(version := values.get("format_version"), int) and version > REVIEW_VERSION:
+            raise AnalysisError(f"{path} was made by a newer Wordlock. Update Wordlock to open it.")
+        return Review.model_validate(values)
+    except tomllib.TOMLDecodeError as error:
+        raise AnalysisError(f"{path}: {error}. Put names and reasons in straight quotes.") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name, last = ".".join(map(str, problem["loc"][:3])), str(problem["loc"][-1])
+        if problem["type"] != "extra_forbidden":
+            advice = problem["msg"].replace("Input", "It").replace("a valid tuple", "a [list]")
+        elif len(problem["loc"]) == 1:
+            advice = "Each decision goes under a line such as [visits.sub-01]"
+        else:
+            advice = f"Closest: '{get_close_matches(last, Overrides.model_fields, 1, 0)[0]}'"
+        raise AnalysisError(f"{path}: '{name}' cannot be used. {advice}.") from None

@@ -1,0 +1,1 @@
+"""Other people's data: BIDS folders, MNE epochs files and single recordings."""

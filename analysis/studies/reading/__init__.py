@@ -1,0 +1,1 @@
+"""The analyses of words in texts, and of anyone's epochs to words."""
