@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .errors import AnalysisError
-from .stats.arrays import finite_array, with_intercept
+from .stats.arrays import finite_array, good_channels, with_intercept
 
 MAX_UNKNOWNS = 12_000
 
@@ -30,7 +30,7 @@ def regression_erps(
     the samples to fit, and by default leaves out a Raw's BAD spans.
     """
     if hasattr(eeg, "get_data"):
-        eeg = eeg.get_data(picks="data", reject_by_annotation="NaN", verbose="error")
+        eeg = eeg.get_data(good_channels(eeg.info), reject_by_annotation="NaN", verbose="error")
         clean = np.isfinite(eeg).all(axis=0)
         usable = clean if usable is None else clean & usable
         eeg[:, ~clean] = 0

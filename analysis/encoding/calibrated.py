@@ -1,21 +1,19 @@
-"""Item-permutation tests of encoding, for participants who share items.
+"""The item-permutation test of ridge encoding, for readers who share words.
 
 A held-out prediction is a weighted sum of other items' EEG, so its covariance with the real EEG is
 the sum over pairs of weight × product of the two patterns. Shuffling the model's items only moves
 the weights, and so every shuffle is a full refit at the price of one dot product.
 """
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..errors import AnalysisError
-from ..stats.arrays import divide, item_columns, orthonormal_basis, residuals, with_intercept
+from ..stats.arrays import divide, orthonormal_basis, residuals
 from ..stats.patches import Patches
 from ..stats.shared_words import SharedWords
-from ..stats.shuffles import joint_orders, shuffled_pairs, shuffled_products
+from ..stats.shuffles import shuffled_products
 from ..stats.tfce import TfceResult, tfce_shuffle_test
 from .ridge import FoldedRidge, grouped_folds
 
@@ -87,66 +85,3 @@ def ridge_test(
             out[:] = products[upper]
         shuffled.append(shuffled_products(weights, orders, pairs))
     return tfce_shuffle_test(np.hstack(shuffled).reshape(-1, *patches.shape), adjacency)
-
-
-@dataclass(frozen=True)
-class ItemEvidence:
-    """One participant's share of `similarity_test`."""
-
-    products: np.ndarray
-    """(n_windows, n_channel_sets, n_pairs), from `pair_products`."""
-    items: Sequence[Hashable]
-    """Ids, the same for whoever shares the item."""
-    cells: Sequence[Hashable]
-    """Items trade places only within a cell. Give a participant's own items cells of their own."""
-
-
-def pair_products(data: np.ndarray, patches: Patches, confounds: Any = None) -> np.ndarray:
-    """How alike each pair of items is in `data` (n_items, n_channels, n_times), beyond chance."""
-    n_items = len(data)
-    basis = orthonormal_basis(with_intercept(item_columns(confounds, n_items, "confounds")))
-    data = residuals(data.astype(np.float64), basis)
-    first, second = np.triu_indices(n_items, 1)
-    expected = -(basis @ basis.T)[first, second]
-    member = patches.membership(data.shape[1])
-    pairs = np.empty((*patches.shape, len(first)), np.float32)
-    for out, window, products in zip(pairs, patches.windows, patches.products(data), strict=True):
-        # Like the score, a correlation, they ignore what all of a patch's features share.
-        sums = member @ data[:, :, window].sum(axis=2).T
-        sizes = member.sum(axis=1) * (window.stop - window.start)
-        products -= sums[:, :, None] * (sums / sizes[:, None])[:, None, :]
-        variance = np.einsum("cii->c", products)[:, None] / (n_items - basis.shape[1])
-        out[:] = divide(products[:, first, second], variance) - expected * (variance > 0)
-    return pairs
-
-
-def similarity_test(
-    evidence: Sequence[ItemEvidence],
-    similarities: Sequence[np.ndarray],
-    adjacency: Any = None,
-    *,
-    tested: Sequence[np.ndarray] | None = None,
-    n_permutations: int = 1024,
-    seed: int = 0,
-) -> TfceResult:
-    """Test similarity encoding by shuffling the model's items, alike for all who share them.
-
-    `similarities` holds each participant's (n_items, n_items) encoding weights, and `tested` their
-    masks of the items to predict (by default all). The result is (n_windows, n_channel_sets).
-    """
-    orders = joint_orders(
-        [own.items for own in evidence], [own.cells for own in evidence], n_permutations, seed
-    )
-    shape = evidence[0].products.shape[:2]
-    shuffled = np.zeros((n_permutations, shape[0] * shape[1]), np.float32)
-    for number, own in enumerate(evidence):
-        first, second = np.triu_indices(len(own.items), 1)
-        mask = np.ones(len(own.items)) if tested is None else np.asarray(tested[number], float)
-        counts = (mask[first] + mask[second]).astype(np.float32)
-        used = counts > 0
-        weights = shuffled_pairs(similarities[number], orders[number])
-        # Scaled so that participants count alike, however spread out their vectors are.
-        weights = divide(weights - weights[0].mean(), weights[0].std())
-        products = own.products.reshape(shuffled.shape[1], -1)
-        shuffled += (weights[:, used] * counts[used]) @ products[:, used].T
-    return tfce_shuffle_test(shuffled.reshape(-1, *shape), adjacency)

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import AnalysisError
 from ..stats.arrays import item_columns, pattern_array, unit_rows, with_intercept
+from ..stats.patches import check_features
 from .lanes import LANES, column_spearman
 
 MIN_ITEMS = 5
@@ -40,6 +41,14 @@ def encoding_scores(
     return scores[:, mask > 0].mean(axis=1).reshape(patterns.shape[:-2])[()]
 
 
+def check_items(n_items: int) -> None:
+    if n_items > MAX_ITEMS:
+        raise AnalysisError(
+            f"Leave-two-out encoding takes at most {MAX_ITEMS} items, not {n_items:,}. "
+            "Average the trials of each item, or use ridge encoding."
+        )
+
+
 def model_similarities(vectors: np.ndarray) -> np.ndarray:
     """Pearson correlations of the vectors; for one number an item, from 1 (equal) to -1."""
     if not np.ptp(vectors, axis=0).any():
@@ -55,11 +64,7 @@ class LeaveTwoOut:
 
     def __init__(self, similarities: Sequence[np.ndarray], confounds: Any = None) -> None:
         self._n_items = n_items = len(similarities[0])
-        if n_items > MAX_ITEMS:
-            raise AnalysisError(
-                f"Leave-two-out encoding takes at most {MAX_ITEMS} items, not {n_items:,}. "
-                "Average the trials of each item, or use ridge encoding."
-            )
+        check_items(n_items)
         design = with_intercept(item_columns(confounds, n_items, "confounds"))
         if n_items - 2 <= np.linalg.matrix_rank(design):
             raise AnalysisError(
@@ -86,8 +91,7 @@ class LeaveTwoOut:
 
     def _score(self, pattern: np.ndarray) -> np.ndarray:
         n_items, n_features = pattern.shape
-        if n_features < 2:
-            raise AnalysisError("A pattern of one value has no correlations. Widen the patches.")
+        check_features(n_features)
         # The folds remove the mean anyway; doing it first keeps the digits for what is left.
         centred = pattern.T - pattern.mean(axis=0, dtype=np.float64)[:, None]
         centred /= np.abs(centred).max() or 1

@@ -81,5 +81,7 @@ def _unpack(keys: np.ndarray, index_bits: int, ranks: np.ndarray) -> None:
                 for place in range(start, stop):
                     out[row[place] & mask] = ((start + stop - 1) / 2 - middle) * unit
             start = stop
-        if squares > 0 and (stretch := np.float32(spread / np.sqrt(squares / n_pairs))) != 1:
-            out *= stretch
+        stretch = np.float32(spread / np.sqrt(squares / n_pairs) if squares > 0 else 1.0)
+        if stretch != 1:
+            for place in range(n_pairs):
+                out[place] *= stretch

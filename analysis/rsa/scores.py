@@ -4,7 +4,7 @@ These are descriptions. On running text they are not 0 without an effect, so sig
 from `calibrated.rsa_test`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,13 +23,14 @@ from ..stats.arrays import (
     residuals,
     unit_rows,
 )
-from ..stats.patches import Patches
+from ..stats.patches import Patches, check_features
 from .ranks import check_size, pair_ranks
 
 MIN_ITEMS = 3
 BATCH_VALUES = 250_000
 # With more items than this, no swap of two nearly equal similarities can show in a score.
 MAX_ITEMS_IN_DOUBLE = 150
+CROWDED = 0.9
 
 
 def rsa_scores(eeg: Any, vectors: Any, *, nuisance: Sequence[Any] = ()) -> np.ndarray:
@@ -65,7 +66,7 @@ def rsa_patch_scores(
     data = epoch_array(eeg)
     ranked = models if isinstance(models, RankedModels) else RankedModels(models, len(data))
     if len(data) <= MAX_ITEMS_IN_DOUBLE and patches.shape[1] > 1:
-        batches = _summed_products(data, patches)
+        batches = patches.centred_products(data)
     else:
         batches = (pearson_products(pattern[None]) for pattern in patches.patterns(data))
     return ranked.score(batches).reshape(-1, *patches.shape)
@@ -127,27 +128,19 @@ def model_ranks(vectors: np.ndarray) -> np.ndarray:
 def pearson_products(patterns: np.ndarray) -> np.ndarray:
     """(n_maps, n_items, n_items) products of the centred rows of (n_maps, n_items, n_features)."""
     n_items, n_features = patterns.shape[1:]
-    if n_features < 2:
-        raise AnalysisError("A pattern of one value has no correlations. Widen the patches.")
-    dtype = np.float64 if n_items <= MAX_ITEMS_IN_DOUBLE else np.float32
-    rows = np.empty(patterns.shape, dtype)
+    check_features(n_features)
+    in_double = n_items <= MAX_ITEMS_IN_DOUBLE or _crowded(patterns)
+    rows = np.empty(patterns.shape, np.float64 if in_double else np.float32)
     _centre_rows(np.ascontiguousarray(patterns), rows)
     turned = rows.transpose(0, 2, 1)
     # The symmetric product saves half the sums but mirrors slowly: it pays only for long rows.
     return rows @ (turned if n_features > 200 else np.ascontiguousarray(turned))
 
 
-def _summed_products(data: np.ndarray, patches: Patches) -> Iterator[np.ndarray]:
-    member = patches.membership(data.shape[1])
-    # An offset for each item changes no correlation, and would cost digits below.
-    data = data - data.mean(axis=(1, 2), keepdims=True, dtype=np.float64)
-    for window, products in zip(patches.windows, patches.products(data), strict=True):
-        sizes = member.sum(axis=1) * (window.stop - window.start)
-        if sizes.min() < 2:
-            raise AnalysisError("A pattern of one value has no correlations. Widen the patches.")
-        sums = member @ data[:, :, window].sum(axis=2).T / np.sqrt(sizes)[:, None]
-        products -= sums[:, :, None] * sums[:, None, :]
-        yield products
+def _crowded(patterns: np.ndarray) -> bool:
+    """Whether one pattern, such as the electrodes' offsets, puts the correlations all near 1."""
+    sample = unit_rows(patterns[:, :: patterns.shape[1] // 8].astype(np.float64))
+    return bool((np.median(sample @ sample.transpose(0, 2, 1), axis=(1, 2)) > CROWDED).any())
 
 
 @njit(cache=True, fastmath=True)

@@ -29,10 +29,20 @@ def finite_array(values: Any, name: str) -> np.ndarray:
     return array
 
 
+def good_channels(info: Any) -> np.ndarray:
+    """The channels of an MNE Info that count: EEG and MEG that are not marked bad."""
+    import mne
+
+    picks = mne.pick_types(info, meg=True, eeg=True, csd=True, ecog=True, seeg=True, ref_meg=False)
+    if not len(picks):
+        raise AnalysisError("These data have no good EEG channel. Check the channels' types.")
+    return picks
+
+
 def epoch_array(eeg: Any) -> np.ndarray:
     """(n_items, n_channels, n_times) from an array, or from the good data channels of Epochs."""
     if hasattr(eeg, "get_data"):
-        eeg = eeg.get_data(picks="data")
+        eeg = eeg.get_data(good_channels(eeg.info))
     data = finite_array(eeg, "eeg")
     if data.ndim != 3:
         raise AnalysisError(f"`eeg` must be (n_items, n_channels, n_times), not {data.shape}.")

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..errors import AnalysisError
+from .arrays import good_channels
 
 TIME_TOLERANCE_S = 1e-9
 
@@ -59,7 +60,8 @@ class Patches:
     ) -> Self:
         """Each electrode with those within the radius. `positions_m` is (n, 3) or an MNE Info."""
         if hasattr(positions_m, "ch_names"):
-            positions_m = [channel["loc"][:3] for channel in positions_m["chs"]]
+            channels = positions_m["chs"]
+            positions_m = [channels[pick]["loc"][:3] for pick in good_channels(positions_m)]
         positions_m = np.asarray(positions_m, dtype=float)
         if not np.isfinite(positions_m).all() or not positions_m.any():
             raise AnalysisError("A searchlight needs every electrode's position. Set a montage.")
@@ -80,27 +82,49 @@ class Patches:
 
     def patterns(self, data: np.ndarray) -> Iterator[np.ndarray]:
         """(n_items, n_features) for each patch of `data` (n_items, n_channels, n_times)."""
+        self.check(data.shape)
         for window, number in self:
             yield data[:, self.channel_sets[number], window].reshape(len(data), -1)
 
-    def membership(self, n_channels: int) -> np.ndarray:
-        """(n_channel_sets, n_channels): 1 where the set holds the channel."""
-        member = np.zeros((len(self.channel_sets), n_channels))
-        for row, channels in zip(member, self.channel_sets, strict=True):
-            row[channels] = 1
-        return member
+    def check(self, shape: tuple[int, ...]) -> None:
+        """Refuses data of (..., n_channels, n_times) that these patches were not made for."""
+        needed = (max(map(max, self.channel_sets)) + 1, max(w.stop for w in self.windows))
+        if needed[0] > shape[-2] or needed[1] > shape[-1]:
+            raise AnalysisError(
+                f"The patches reach channel {needed[0]} and sample {needed[1]}, but the EEG has "
+                f"{shape[-2]} good channels and {shape[-1]} samples."
+            )
 
-    def products(self, data: np.ndarray) -> Iterator[np.ndarray]:
-        """For each window, (n_channel_sets, n_items, n_items) products of the items' patterns.
+    def centred_products(self, data: np.ndarray) -> Iterator[np.ndarray]:
+        """For each window, (n_channel_sets, n_items, n_items) products of centred patterns.
 
         Overlapping sets share work: a set's products are the sum of its channels'.
         """
+        self.check(data.shape)
         n_items, n_channels, _ = data.shape
-        member = self.membership(n_channels)
+        member = np.zeros((len(self.channel_sets), n_channels))
+        for row, channels in zip(member, self.channel_sets, strict=True):
+            row[channels] = 1
         for window in self.windows:
-            part = np.ascontiguousarray(data[:, :, window].transpose(1, 0, 2), dtype=np.float64)
-            each = part @ np.ascontiguousarray(part.transpose(0, 2, 1))
-            yield (member @ each.reshape(n_channels, -1)).reshape(-1, n_items, n_items)
+            part = np.array(data[:, :, window].transpose(1, 0, 2), dtype=np.float64, order="C")
+            sizes = member.sum(axis=1) * part.shape[2]
+            check_features(sizes.min())
+            # An offset for each item changes no correlation, and would cost digits below.
+            part -= part.mean(axis=(0, 2), keepdims=True)
+            if len(member) == 1:
+                rows = part[self.channel_sets[0]].transpose(1, 0, 2).reshape(n_items, -1)
+                products = (rows @ rows.T)[None]
+            else:
+                each = part @ np.ascontiguousarray(part.transpose(0, 2, 1))
+                products = (member @ each.reshape(n_channels, -1)).reshape(-1, n_items, n_items)
+            sums = member @ part.sum(axis=2) / np.sqrt(sizes)[:, None]
+            products -= sums[:, :, None] * sums[:, None, :]
+            yield products
+
+
+def check_features(n_features: int) -> None:
+    if n_features < 2:
+        raise AnalysisError("A pattern of one value has no correlations. Widen the patches.")
 
 
 def _tile(times_s: np.ndarray, width_s: float, step_s: float) -> list[tuple[float, float]]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import AnalysisError
-from .arrays import divide, finite_array, item_columns, unit_rows
+from .arrays import divide, epoch_array, finite_array, item_columns, unit_rows
 from .enhancement import enhance, neighbour_graph
 from .shuffles import check_count, free_orders
 
@@ -74,7 +74,7 @@ def tfce_trials_test(
     exchangeable, as in a randomised design; words of running text need `word_effect_test`.
     """
     if hasattr(data, "get_data"):
-        data = data.get_data(picks="data").transpose(0, 2, 1)
+        data = epoch_array(data).transpose(0, 2, 1)
     data = _stack(data, "data", "n_trials", minimum=4)
     predictor = unit_rows(item_columns(values, len(data), "values")[:, 0])
     if not predictor.any():

@@ -33,14 +33,14 @@ def word_effect_test(
 ) -> WordEffect:
     """Regress each reader's epochs on `values` (one a word), and test the slopes two-tailed.
 
-    Drift, the place in the text and `covariates` are held constant. So are the values of this many
-    `neighbours` on each side, whose responses overlap the epoch when words come quickly.
+    Drift, the place in the text and `covariates` are held constant. So are the values and
+    covariates of `neighbours` words each side, whose responses overlap the epoch when words come quickly.
     """
     values = study.columns(values, "values")[:, :1]
     covariates = study.columns(covariates, "covariates")
     chosen = study.select([values, covariates], include)
-    around = _neighbour_values(study.ids, values[:, 0], neighbours)
-    held = np.column_stack([chosen.drift(), chosen.covariates(np.hstack([covariates, around]))])
+    around = _neighbour_values(study.ids, np.hstack([values, covariates]), neighbours)
+    held = np.column_stack([chosen.drift(), chosen.covariates(np.hstack([covariates, *around]))])
     predictor = values[chosen.rows, 0]
     basis = orthonormal_basis(held)
     own_part = residuals(predictor, basis)
@@ -66,10 +66,12 @@ def word_effect_test(
     return WordEffect(slopes, tfce_shuffle_test(maps, adjacency, tail=0), len(chosen))
 
 
-def _neighbour_values(ids: pd.MultiIndex, values: np.ndarray, reach: int) -> np.ndarray:
-    """(n_words, 2 * reach): the values of the words around, and the mean where there is none."""
+def _neighbour_values(ids: pd.MultiIndex, values: np.ndarray, reach: int) -> list[np.ndarray]:
+    """For each lag, the values of the word that far away, and the mean where there is none."""
     texts, positions = ids.get_level_values(0), ids.get_level_values(1)
-    centred = np.append(np.nan_to_num(values - np.nanmean(values)), 0)
+    centred = np.pad(np.nan_to_num(values - np.nanmean(values, axis=0)), ((0, 1), (0, 0)))
     lags = [lag for lag in range(-reach, reach + 1) if lag]
-    rows = [ids.get_indexer(pd.MultiIndex.from_arrays([texts, positions + lag])) for lag in lags]
-    return centred[np.array(rows, dtype=int).reshape(len(lags), len(ids)).T]
+    return [
+        centred[ids.get_indexer(pd.MultiIndex.from_arrays([texts, positions + lag]))]
+        for lag in lags
+    ]
