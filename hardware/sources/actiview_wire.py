@@ -85,10 +85,11 @@ def _is_unmistakably_status(words: NDArray[np.int32]) -> bool:
 
 def count_channels(counts: NDArray[np.int32], expected: int) -> int | None:
     """How many values a sample has, judged by where the status word recurs; None if nowhere."""
+    words = counts[expected - 1 :: expected]
+    could_be = len(words) and _holds_steady(words)
+    could_be = could_be and (words[0] & BIOSEMI_MK2_BIT or _mostly_repeats(words))
     for n_values in range(1, MAX_VALUES + 1):
         if _is_unmistakably_status(counts[n_values - 1 :: n_values]):
-            return n_values
-    words = counts[expected - 1 :: expected]
-    if not (len(words) and _holds_steady(words)):
-        return None
-    return expected if words[0] & BIOSEMI_MK2_BIT or _mostly_repeats(words) else None
+            # Triggers that change at every sample repeat only at a multiple of the true count.
+            return expected if could_be and n_values % expected == 0 else n_values
+    return expected if could_be else None

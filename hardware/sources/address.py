@@ -23,6 +23,8 @@ def create_source(address: str, settings: AmplifierSettings | None = None) -> So
     if settings:
         set_discovery(settings.lab_network)
     parsed = Address(address)
+    if not parsed.text:
+        raise HardwareError("Give the address of an amplifier, or a file to replay.")
     if "://" not in address:
         if parsed.text.partition(":")[0].lower() in DRIVERS and not Path(address).exists():
             raise parsed.refuse("an amplifier's address starts like beats:// or lsl://.")

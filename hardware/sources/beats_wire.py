@@ -55,7 +55,7 @@ def take_frame(received: bytearray) -> bytes | None:
 
 
 def _table(rows: list[list[float]]) -> NDArray[np.float64]:
-    (width,) = set(map(len, rows))
+    (width,) = set(map(list.__len__, rows))  # Raises unless they are lists of one length.
     return np.fromiter(chain.from_iterable(rows), float, len(rows) * width).reshape(-1, width)
 
 
