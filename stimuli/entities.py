@@ -18,7 +18,7 @@ from typing import Literal
 
 from .errors import StimulusError
 from .materials import find_file
-from .tables import flag_column, read_table, read_text
+from .tables import flag_column, keyword, read_table, read_text
 
 Category = Literal["person", "place"]
 
@@ -148,7 +148,7 @@ def _read_entities(path: Path, personal: bool, language: str) -> list[Entity]:
         where = f"{path} row {number}"
         if empty := [column for column in required if not row[column]]:
             raise StimulusError(f"{where}: the {empty[0]} is empty. Fill or delete the row.")
-        category = _CATEGORIES.get(row["category"].casefold())
+        category = _CATEGORIES.get(keyword(row["category"]))
         if category is None:
             raise StimulusError(f"{where}: the category must be person or place.")
         name = " ".join(row["name"].split())

@@ -40,7 +40,8 @@ def list_words(
         raise StimulusError(
             "The language must be a code such as en, and the separator a sign such as |."
         ) from error
-    words = read_materials(path, settings).words()
+    materials = read_materials(path, settings)
+    words = materials.words()
     if features is None:
         features = ["length", "frequency", *([_main_feature(model)] if model else [])]
     own = [name for name in words if name not in (*WORD_ID, "word")]
@@ -52,7 +53,8 @@ def list_words(
     models = ModelSettings(
         surprisal=model, start_token=start_token, background_corpus=corpus
     ).model_copy(update={"vectors": [model] if "vector" in names else []})
-    words = add_features(words, [n for n in names if n in FEATURES], settings.language, models)
+    computed = [name for name in names if name in FEATURES]
+    words = add_features(words, computed, settings.language, models, materials=materials)
     parts = [_vector_columns(words, model) if n == "vector" else words[[n]] for n in names]
     table = pd.concat([words[[*WORD_ID, "word"]], *parts], axis=1)
     return table.astype(dict.fromkeys(table.select_dtypes(bool), int)).round(DECIMALS)

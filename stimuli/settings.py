@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, Field
 
+from .qa.recipe import DEFAULT_ANSWERER
+
 
 class MaterialsSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
     """What the participants read."""
@@ -39,5 +41,7 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """A file of many texts in materials/ for TF-IDF; "" uses the language's word frequencies."""
     tfidf_share: float = Field(0.39, gt=0, lt=1)
     """The share of each text's words, highest TF-IDF first, that count as fact words."""
+    answerer: str = DEFAULT_ANSWERER
+    """The model that finds the answers to open and multiple-choice questions, or "" for none."""
     transcriber: str = "openai/whisper-small"
     """The Whisper model that turns recorded interviews into text, on this computer."""

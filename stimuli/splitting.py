@@ -18,6 +18,7 @@ _TARGET = regex.compile(r"(?<![\w*])\*(?=\S)([^*]+)(?<=\S)\*(?![\w*])")
 _INVISIBLE = regex.compile(r"[\u00ad\u2060\ufeff\x00-\x08\x0e-\x1b\x7f]")
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}¿¡]+")
 _CLOSING = regex.compile(r"""[\p{Pe}\p{Pf}\p{Terminal_Punctuation}…"']+""")
+_CURLY = regex.compile(r"[‘“](?=[\p{Latin}\d])|(?<=[\p{Latin}!-~])[’”]")
 _BARE = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?", regex.DOTALL)
 # Control characters cannot occur in a cleaned text, so one can carry the mark through the split.
 _MARK = "\x01"
@@ -53,8 +54,18 @@ def join_words(words: Sequence[str]) -> tuple[str, list[Span]]:
     return "".join(parts), spans
 
 
+def straighten_quotes(text: str) -> str:
+    """English curly quotes as typewriter ones, each character staying in its place.
+
+    A word processor curls them unasked, and GPT-2 finds the curly ones far more surprising.
+    """
+    return _CURLY.sub(lambda quote: "'" if quote[0] in "‘’" else '"', text)
+
+
 def bare(word: str) -> str:
     """The word without the punctuation around it. A sign such as & stays as it is."""
+    if word.isalnum():
+        return word
     match = _BARE.search(word)
     return match.group() if match else word
 
@@ -76,7 +87,10 @@ def _attach_punctuation(pieces: list[str]) -> list[str]:
     words: list[str] = []
     opening, n_quotes = "", 0
     for piece in pieces:
-        if _OPENING.fullmatch(piece) or (piece == '"' and n_quotes % 2 == 0):
+        if piece[0].isalnum():
+            words.append(opening + piece)
+            opening = ""
+        elif _OPENING.fullmatch(piece) or (piece == '"' and n_quotes % 2 == 0):
             opening += piece
         elif _CLOSING.fullmatch(piece) and words and not opening:
             words[-1] += piece

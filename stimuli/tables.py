@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -16,8 +17,8 @@ from .formats.frank import read_records
 from .formats.headers import column_key, delimited_rows, find_column, find_header, match_columns
 
 __all__ = [
-    "as_flag", "as_number", "as_numbers", "column_key", "find_column", "flag_column",
-    "read_table", "read_text", "write_table",
+    "as_flag", "as_number", "as_numbers", "as_position", "column_key", "find_column",
+    "flag_column", "keyword", "read_table", "read_text", "write_table",
 ]  # fmt: skip
 
 MAX_FILE_BYTES = 100_000_000
@@ -31,6 +32,10 @@ _CODE_PAGES = {
     **dict.fromkeys(("ar", "fa", "ur"), "cp1256"),
     **{"el": "cp1253", "tr": "cp1254", "he": "cp1255", "th": "cp874", "ko": "cp949", "zh": "big5"},
 }
+# What text looks like in the wrong code page: mixed alphabets, or signs in place of accents.
+_GARBLED = re.compile(
+    r"[À-ÿ]{4}|[a-z]{2}[Ѐ-џ]|[Ѐ-џ][a-z]{2}|[a-z][ŽŸŒ‡ˆ§]|[A-Za-z][ŽŸ•Õ][a-z]|[\ue000-\uf8ff]"
+)
 _OTHER_FORMATS = (".xls", ".ods", ".numbers", ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
 _NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
 # What a spreadsheet would run as a formula. Numbers and bare dashes are harmless.
@@ -56,6 +61,13 @@ def read_text(path: Path | str, language: str = "en") -> str:
         raise StimulusError(
             f"{path.name} line {line} holds something that is not text. "
             "Correct it, or save the file again as UTF-8."
+        )
+    is_old = not (encoding or "utf").lower().startswith(("utf", "ascii"))
+    if is_old and (garbled := _GARBLED.search(text)):
+        line = text.count("\n", 0, garbled.start()) + 1
+        raise StimulusError(
+            f"{path.name} line {line} is in an old encoding that cannot be read for certain. "
+            f"Save the file again as UTF-8, or set the language if it is not '{language}'."
         )
     return re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
 
@@ -102,7 +114,7 @@ def read_table(
 
 def as_number(cell: str) -> float | None:
     """The number in a cell, with a decimal point or comma: NaN if it is blank, None if text."""
-    cell = cell.strip().replace("−", "-")
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
     if cell.casefold() in _MISSING:
         return float("nan")
     if re.fullmatch(rf"{_NUMBER} ?%", cell):
@@ -128,9 +140,20 @@ def as_numbers(cells: pd.Series) -> pd.Series | None:
     return values if values.notna().any() else None
 
 
+def as_position(cell: str) -> int | None:
+    """A word's number in its text, written as 3 or 3.0; None for anything else."""
+    number = as_number(cell)
+    return int(number) if number is not None and number >= 0 and number.is_integer() else None
+
+
+def keyword(cell: str) -> str:
+    """A cell that names one of a few choices, without letter case or a full stop after it."""
+    return unicodedata.normalize("NFKC", cell).strip().removesuffix(".").casefold()
+
+
 def as_flag(cell: str) -> bool | None:
     """Yes or no, however it is spelled; None for anything else."""
-    cell = cell.strip().casefold()
+    cell = keyword(cell)
     return True if cell in _YES else False if cell in _NO else None
 
 
@@ -157,12 +180,19 @@ def write_table(
     safe = frame.rename(columns=_defuse)
     for index, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(index, safe.iloc[:, index].astype(object).map(_defuse))
+            safe.isetitem(index, _defused(safe.iloc[:, index]))
     text = safe.to_csv(sep=separator, index=False, na_rep=missing, lineterminator="\n")
     if isinstance(target, Path | str):
         write_atomically(Path(target), text.encode("utf-8-sig" if for_excel else "utf-8"))
     else:
         target.write(text)
+
+
+def _defused(column: pd.Series) -> pd.Series:
+    cells = column.astype(object).tolist()
+    safe = {text: _defuse(text) for text in {cell for cell in cells if isinstance(cell, str)}}
+    cells = [safe[cell] if isinstance(cell, str) else cell for cell in cells]
+    return pd.Series(cells, column.index, dtype=object)
 
 
 def _defuse(cell: object) -> object:

@@ -1,5 +1,6 @@
 """Any file of texts as one table: a row a text, with a `text` column and a unique `id`."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 from .errors import StimulusError
 from .formats.headers import MAX_TITLE_ROWS
 from .settings import MaterialsSettings
-from .tables import find_column, read_table, read_text
+from .tables import as_position, find_column, keyword, read_table, read_text
 
 _TEXT_NAMES = ("text", "sentence", "texts", "sentences", "passage", "stimulus", "article", "word")
 _ALIASES = {
@@ -22,6 +23,8 @@ _OPTIONAL = ("id", "text_id", "item", "condition", "list", "practice", "target",
 _ADVICE = (
     "Add a header row that names it, or choose a column with --column or `column` in study.toml."
 )
+
+logger = logging.getLogger(__name__)
 
 
 def read_text_rows(path: Path, settings: MaterialsSettings) -> pd.DataFrame:
@@ -43,6 +46,8 @@ def read_text_rows(path: Path, settings: MaterialsSettings) -> pd.DataFrame:
     if names:
         texts = [_join_cells(row, parts) for row in table[names].itertuples(index=False)]
         table = table.drop(columns=names).rename(columns={"text": "own_text"}).assign(text=texts)
+    if "condition" in table:
+        table["condition"] = _one_spelling_each(table, path)
     if "position" in table and not table["text"].str.contains(" ").mean() > 0.5:
         table = _gather_words(table)
     return _with_unique_ids(table)
@@ -76,6 +81,25 @@ def _join_cells(cells: Sequence[str], parts: Sequence[str]) -> str:
     )
 
 
+def _one_spelling_each(table: pd.DataFrame, path: Path) -> pd.Series:
+    """`Expected` among rows of `expected` is a slip, not a further condition.
+
+    Short codes such as Ab and aB, and spellings that tell an item's variants apart, are meant.
+    """
+    typed = table["condition"]
+    items = table.get("item", table.get("id", table.index.to_series()))
+    counts = typed.value_counts().to_dict()
+    spellings: dict[str, list[str]] = {}
+    for name in sorted(counts, key=lambda name: (-counts[name], name != keyword(name), name)):
+        spellings.setdefault(keyword(name), []).append(name)
+    for key, (usual, *others) in spellings.items():
+        rows = typed.isin([usual, *others])
+        if others and len(key) > 2 and typed[rows].groupby(items[rows]).nunique().max() == 1:
+            logger.warning(f"{path.name}: the condition {others[0]} is read as {usual}.")
+            typed = typed.mask(rows, usual)
+    return typed
+
+
 def _gather_words(table: pd.DataFrame) -> pd.DataFrame:
     """Turn a row a word into a row a text, if a column says which text each word is in."""
     name = next((name for name in ("text_id", "id", "item") if name in table), None)
@@ -83,9 +107,9 @@ def _gather_words(table: pd.DataFrame) -> pd.DataFrame:
         return table
     keys = [name, *(["condition"] if name == "item" and "condition" in table else [])]
     for where, position in table["position"].items():
-        if not position.isdecimal():
+        if as_position(position) is None:
             raise StimulusError(f"{where}: the word's position must be a whole number.")
-    table = table.assign(position=table["position"].map(int))
+    table = table.assign(position=table["position"].map(as_position))
     for where in table.index[table.duplicated([*keys, "position"])]:
         raise StimulusError(f"{where}: its text already has a word at this position.")
     rows = {}

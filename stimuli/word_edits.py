@@ -1,6 +1,6 @@
 """Telling a person's changes in words.tsv from what was computed, and moving them to new texts.
 
-A hidden record beside the file holds the cells as they were computed. Whatever differs from it,
+A record beside the file holds the cells as they were computed. Whatever differs from it,
 or is not in it, is the person's.
 """
 
@@ -13,10 +13,11 @@ from pathlib import Path
 
 from .cache import write_atomically
 from .errors import StimulusError
-from .features.columns import FEATURES
+from .features.columns import FEATURES, is_flag
 from .splitting import bare
-from .tables import as_flag, as_number, read_table
+from .tables import as_flag, as_number, as_position, read_table
 
+RECORD_NAME = "words.computed.json"
 RECORD_VERSION = 1
 # A spreadsheet may save fewer decimals than it was given.
 SAME_NUMBER = 0.0051
@@ -77,9 +78,9 @@ def read_edits(path: Path, record: Record, texts: dict[str, list[str]], language
         rows = saved.setdefault(
             name if name in known_ids else by_number.get(as_number(name), name), {}
         )
-        if not row["position"].isdecimal() or int(row["position"]) in rows:
+        if (position := as_position(row["position"])) is None or position in rows:
             raise StimulusError(f"{where}: the position is missing or repeated. Delete the row.")
-        rows[int(row["position"])] = row | {
+        rows[position] = row | {
             name: _standard(name, row[name], where) for name in columns if name in FEATURES
         }
     edits = Edits(columns=columns, is_outdated=saved.keys() != texts.keys())
@@ -107,7 +108,7 @@ def read_edits(path: Path, record: Record, texts: dict[str, list[str]], language
 
 def _standard(name: str, cell: str, where: str) -> str:
     """A feature's cell as it would be written, whatever the spreadsheet's language."""
-    if name.startswith("fact_"):
+    if is_flag(name):
         if cell and as_flag(cell) is None:
             raise StimulusError(f"{where}: {name} must be 1 or 0, not '{cell}'.")
         return str(int(bool(as_flag(cell)))) if cell else ""

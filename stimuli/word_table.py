@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from .errors import StimulusError
-from .features.columns import FAMILIES, FEATURES, Family, Sources, add_features
+from .features.columns import FAMILIES, FEATURES, Family, Sources, add_features, is_flag
 from .materials import WORD_COLUMNS, WORD_ID, Materials
 from .settings import MaterialsSettings, ModelSettings
 from .tables import as_flag, as_numbers, write_table
-from .word_edits import Edits, Record, read_edits
+from .word_edits import RECORD_NAME, Edits, Record, read_edits
 
 __all__ = ["add_features", "load_word_table"]
 
@@ -31,10 +31,10 @@ def load_word_table(
     become numbers where they hold nothing else. A feature that cannot be had, as with no tagger,
     is left out; `attrs["notes"]` says so, in sentences for a report.
     """
-    path, record_path = materials_dir / "words.tsv", materials_dir / ".words.json"
+    path, record_path = materials_dir / "words.tsv", materials_dir / RECORD_NAME
     words = materials.words().rename(columns={name: f"own_{name}" for name in FEATURES})
     texts = {text.id: list(text.words) for text in materials.texts}
-    sources = Sources(materials_settings.language, model_settings, materials_dir)
+    sources = Sources(materials_settings.language, model_settings, materials_dir, materials)
     old = Record.read(record_path)
     edits = read_edits(path, old, texts, sources.language) if path.exists() else Edits()
     new, notes = Record(words=texts), []
@@ -45,10 +45,11 @@ def load_word_table(
         cells = _merged(name, new, edits)
         if any(cells) or name in edits.columns:
             table[name] = cells
-    if model_settings.surprisal and "surprisal" in table and not new.cells["surprisal"]:
+    n_typed = sum(len(cells.get("surprisal", ())) for cells in edits.cells.values())
+    if n_typed and model_settings.surprisal:
         notes.append(
-            f"Surprisal is as typed in words.tsv, not from {model_settings.surprisal}. "
-            "Empty the column to have it computed."
+            f"The surprisal of {n_typed} word(s) is as typed in words.tsv, not from "
+            f"{model_settings.surprisal}. Empty a cell to have it computed."
         )
     if edits.n_homeless:
         notes.append(
@@ -78,21 +79,17 @@ def _update(
         new.recipes[name] = recipe
         new.cells[name] = {text_id: before[text_id] for text_id in unchanged if text_id in before}
         n_edits = sum(len(cells.get(name, ())) for cells in edits.cells.values())
-        if n_edits and name in old.recipes and not is_same:
+        if n_edits and name in old.recipes and not is_same and name != "surprisal":
             notes.append(
                 f"The settings for {name} have changed, but {n_edits} edited cell(s) of words.tsv "
                 "stay as they are. Empty a cell to have it computed."
             )
-    is_off = "surprisal" in family.names and not sources.models.surprisal
-    if is_off or all(all(_merged(name, new, edits)) for name in family.names):
+    if all(all(_merged(name, new, edits)) for name in family.names) or not family.applies(sources):
         return notes
     try:
         values = family.compute(words, sources)
     except StimulusError as error:
-        # A model that was asked for by name and is missing is a mistake, not a limitation.
-        if "surprisal" in family.names or (
-            "fact_tfidf" in family.names and sources.models.background_corpus
-        ):
+        if family.is_demanded(sources):
             raise
         lacking = [name for name in family.names if not all(_merged(name, new, edits))]
         return [*notes, f"Left out of the word table: {', '.join(lacking)}. {error}"]
@@ -128,12 +125,12 @@ def _typed(words: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     for name in [name for name in result if name not in WORD_COLUMNS]:
         if (numbers := as_numbers(result[name])) is not None:
             result[name] = numbers
-    for name in [name for name in table if name.startswith("fact_") and name in added]:
+    for name in [name for name in table if is_flag(name) and name in added]:
         result[name] = table[name].map(lambda cell: bool(as_flag(cell)))
     for name in FEATURES:
         if name in table and all(table[name]):
             numbers = pd.to_numeric(table[name], errors="coerce")
-            result[name] = numbers.astype(bool) if name.startswith("fact_") else numbers
+            result[name] = numbers.astype(bool) if is_flag(name) else numbers
     return result
 
 

@@ -16,9 +16,9 @@ def command(
         str | None,
         typer.Option(
             help="Comma-separated: length, frequency, surprisal, vector, fact_dependency, "
-            "fact_entity, fact_pos, fact_tfidf, fact_topic, topic_activation, item, condition, "
-            "target, or a column of the file. By default length and frequency, and with --model "
-            "its surprisal or, if it has none, its vector.",
+            "fact_entity, fact_pos, fact_tfidf, fact_topic, topic_activation, answer_span, item, "
+            "condition, target, or a column of the file. By default length and frequency, and with "
+            "--model its surprisal or, if it has none, its vector.",
         ),
     ] = None,
     model: Annotated[

@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..cache import digest, file_stamp
 from ..errors import StimulusError
-from ..materials import WORD_ID, find_file
+from ..materials import WORD_ID, Materials, find_file
 from ..settings import ModelSettings
 from ..vectors.names import ModelName, locate_model
 from .facts import TAGGED_FACTS, tag_tokens
@@ -32,6 +32,12 @@ class Sources:
     language: str = "en"
     models: ModelSettings = field(default_factory=ModelSettings)
     materials_dir: Path = Path()
+    materials: Materials = field(default_factory=lambda: Materials(()))
+
+    def asks_questions(self) -> bool:
+        """Whether there are questions that the answerer can put to their texts."""
+        is_open = any(question.kind != "true_false" for question in self.materials.questions)
+        return is_open and bool(self.models.answerer) and self.language == "en"
 
     def corpus(self) -> Path | None:
         name = self.models.background_corpus
@@ -49,6 +55,10 @@ class Family:
     compute: Callable[[pd.DataFrame, Sources], pd.DataFrame]
     recipe: Callable[[Sources], str]
     """Changes whenever the settings would give other values."""
+    applies: Callable[[Sources], bool] = lambda sources: True
+    """Whether a study with these settings has the features at all."""
+    is_demanded: Callable[[Sources], bool] = lambda sources: False
+    """Whether a failure is a mistake in the settings, and not a limit of this computer."""
 
 
 def add_features(
@@ -57,10 +67,13 @@ def add_features(
     language: str = "en",
     models: ModelSettings | None = None,
     materials_dir: Path = Path(),
+    materials: Materials | None = None,
 ) -> pd.DataFrame:
     """A copy of `words` with the named features. Without word ids, each word stands alone."""
     check_feature_names(names)
-    sources = Sources(language, models or ModelSettings(), materials_dir)
+    sources = Sources(
+        language, models or ModelSettings(), materials_dir, materials or Materials(())
+    )
     keyed = pd.DataFrame({"word": words["word"].fillna("").astype(str).to_numpy()})
     has_ids = all(name in words for name in WORD_ID)
     keyed["text_id"] = words["text_id"].to_numpy() if has_ids else keyed["word"]
@@ -85,11 +98,11 @@ def check_feature_names(names: Sequence[str], also: Sequence[str] = ()) -> None:
 
 
 def _length(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
-    return pd.DataFrame({"length": word_lengths(words["word"])})
+    return pd.DataFrame({"length": word_lengths(words["word"].tolist())})
 
 
 def _frequency(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
-    zipf = zipf_frequencies(words["word"], sources.language)
+    zipf = zipf_frequencies(words["word"].tolist(), sources.language)
     if len(zipf) >= 10 and np.median(zipf) < RARE_ZIPF:
         logger.warning(
             f"Most of these words are rare or unknown in the language '{sources.language}'. If "
@@ -141,6 +154,25 @@ def _topics(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
     return topic_features(words)
 
 
+def _answer_spans(words: pd.DataFrame, sources: Sources) -> pd.DataFrame:
+    from ..qa.checks import answer_spans
+
+    if not sources.asks_questions():
+        raise StimulusError("answer_span needs open or multiple-choice questions in English.")
+    model = locate_model(sources.models.answerer, sources.materials_dir)
+    return words[WORD_ID].merge(answer_spans(sources.materials, model), how="left", on=WORD_ID)
+
+
+def _answers_recipe(sources: Sources) -> str:
+    questions = [astuple(question) for question in sources.materials.questions]
+    return f"{sources.models.answerer} {digest(questions)}"
+
+
+def is_flag(feature: str) -> bool:
+    """Whether the column says yes or no of each word."""
+    return feature.startswith("fact_") or feature == "answer_span"
+
+
 FAMILIES = (
     Family(("length",), _length, lambda sources: "characters"),
     Family(("frequency",), _frequency, lambda sources: sources.language),
@@ -148,13 +180,26 @@ FAMILIES = (
         ("surprisal",),
         _surprisal,
         lambda sources: f"{sources.models.surprisal} {sources.models.start_token}",
+        applies=lambda sources: bool(sources.models.surprisal),
+        is_demanded=lambda sources: True,
     ),
     Family(
         TAGGED_FACTS,
         _tagged_facts,
         lambda sources: tagger_name(sources.language, sources.models.tagger),
     ),
-    Family(("fact_tfidf",), _tfidf, _tfidf_recipe),
-    Family(("fact_topic", "topic_activation"), _topics, lambda sources: sources.language),
+    Family(
+        ("fact_tfidf",),
+        _tfidf,
+        _tfidf_recipe,
+        is_demanded=lambda sources: bool(sources.models.background_corpus),
+    ),
+    Family(
+        ("fact_topic", "topic_activation"),
+        _topics,
+        lambda sources: sources.language,
+        applies=lambda sources: sources.language == "en",
+    ),
+    Family(("answer_span",), _answer_spans, _answers_recipe, applies=Sources.asks_questions),
 )
 FEATURES = tuple(name for family in FAMILIES for name in family.names)

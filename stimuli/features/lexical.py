@@ -13,7 +13,9 @@ _SEGMENTED_BY_OTHERS = ("zh", "ja", "ko")
 
 def word_lengths(words: Iterable[str]) -> np.ndarray:
     """Characters, without the punctuation around the word."""
-    return np.array([count_letters(bare(word)) for word in words], dtype=int)
+    words = list(words)
+    lengths = {word: count_letters(bare(word)) for word in set(words)}
+    return np.array([lengths[word] for word in words], dtype=int)
 
 
 def zipf_frequencies(words: Iterable[str], language: str) -> np.ndarray:

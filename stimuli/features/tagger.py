@@ -38,8 +38,8 @@ def is_installed(name: str) -> bool:
     return bool(name) and is_here()
 
 
-@cache
-def load_tagger(language: str, chosen: str = "") -> Any:
+def require_tagger(language: str, chosen: str = "") -> str:
+    """The pipeline's name, once it is installed."""
     name = tagger_name(language, chosen)
     if not name:
         raise StimulusError(
@@ -50,6 +50,12 @@ def load_tagger(language: str, chosen: str = "") -> Any:
             f"The tagger {name} is not installed. With an internet connection, run: "
             f"python -m spacy download {name}"
         )
+    return name
+
+
+@cache
+def load_tagger(language: str, chosen: str = "") -> Any:
+    name = require_tagger(language, chosen)
     import spacy
 
     try:

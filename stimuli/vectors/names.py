@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import StimulusError
+from ..qa.recipe import STATE_FILE
 from .named_files import MD5_SUMS
 
 STATIC_ALIASES = {"glove": "glove-wiki-gigaword-300", "word2vec": "word2vec-google-news-300"}
@@ -78,4 +79,6 @@ def locate_model(model: str, materials_dir: Path) -> str:
 
 def _is_model(path: Path | str) -> bool:
     """A folder of results that happens to be called gpt2 must not hide the model."""
-    return Path(path).is_file() or Path(path, "config.json").is_file()
+    return Path(path).is_file() or any(
+        Path(path, name).is_file() for name in ("config.json", STATE_FILE)
+    )

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from ..errors import StimulusError
 from ..hub import fetch_model, is_causal, model_stamp
-from ..splitting import Span
+from ..splitting import Span, straighten_quotes
 from .gpt2 import Gpt2, is_plain_gpt2
 from .passages import Passage
 from .windows import Window, piece_shares, plan_windows
@@ -69,7 +69,7 @@ def read_passages(
             f"{model} sees the words on both sides, so it gives no surprisal. "
             "Use a causal model such as gpt2."
         )
-    texts = [passage.text for passage in passages]
+    texts = [straighten_quotes(passage.text) for passage in passages]
     wants_gpu = sum(map(len, texts)) > GPU_MIN_CHARACTERS and bool(shutil.which("nvidia-smi"))
     network = _load_network(model, str(model_stamp(model)), wants_gpu)
     before, after = network.special_pieces(start_token)
