@@ -45,6 +45,11 @@ def load_answerer(name: str) -> Essm:
             "or train it with `wordlock qa train`."
         )
     backbone = load_pretrained("AutoModelForQuestionAnswering", name).float()
+    if not isinstance(getattr(backbone, "qa_outputs", None), torch.nn.Linear):
+        raise StimulusError(
+            f"{name} has an answer head that is not one linear layer, as ESSM's is. "
+            "Name another model, or train its plain encoder with `wordlock qa train`."
+        )
     model = Essm(backbone, load_pretrained("AutoTokenizer", name), Recipe(backbone=name))
     model.span_head = backbone.qa_outputs
     return model.to(best_device()).eval()

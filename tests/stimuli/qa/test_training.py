@@ -11,6 +11,8 @@ from wordlock.stimuli.qa.recipe import STATE_FILE
 from wordlock.stimuli.qa.scoring import score
 from wordlock.stimuli.qa.training import SAVE_EVERY_S, train
 
+from .tiny import write_backbone
+
 
 def changed(recipe, **changes):
     return recipe.model_copy(update=changes)
@@ -65,6 +67,17 @@ def test_the_ablations_train_and_answerable_questions_teach_no_abstaining(
     assert [mask_loss for mask_loss, _ in progress["losses"]] == [0, 0]
     assert not list(model.convolution.parameters())
     assert all(span.is_answer for span in find_spans(model, examples))
+
+
+@pytest.mark.parametrize(
+    "kind", ["albert", "deberta-v2", "distilbert", "electra", "modernbert", "mpnet", "roberta"]
+)
+def test_other_encoders_train_their_convolution_and_are_restored(examples, recipe, tmp_path, kind):
+    backbone = str(write_backbone(tmp_path / kind, kind))
+    model = train(examples, changed(recipe, backbone=backbone), tmp_path / "run")
+    assert all(weight.grad.any() for weight in model.convolution.parameters())
+    restored = load_answerer(str(tmp_path / "run"))
+    assert find_spans(restored, examples) == find_spans(model, examples)
 
 
 def test_an_encoder_that_was_never_trained_to_answer_is_refused(recipe):

@@ -4,7 +4,7 @@ import json
 import re
 
 import torch
-from transformers import BertConfig, BertForMaskedLM, BertTokenizer
+from transformers import AutoConfig, AutoModelForMaskedLM, BertTokenizer
 
 PASSAGES = {
     "Marta kept the lighthouse for thirty years. Her ship sailed to Lisbon.": {
@@ -41,12 +41,14 @@ def write_squad(path):
     return path
 
 
-def write_backbone(folder):
+def write_backbone(folder, kind="bert"):
     words = set(re.findall(r"\w+|[.?]", json.dumps(PASSAGES).lower())) - {"lighthouse"}
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "light", "##house", *sorted(words)]
     BertTokenizer(vocab={token: id for id, token in enumerate(tokens)}).save_pretrained(folder)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
     torch.manual_seed(0)
-    config = BertConfig(vocab_size=len(tokens), num_hidden_layers=2, **sizes)
-    BertForMaskedLM(config).save_pretrained(folder)
+    config = AutoConfig.for_model(
+        kind, vocab_size=len(tokens), pad_token_id=0, num_hidden_layers=2, **sizes
+    )
+    AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
     return folder
