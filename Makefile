@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: setup system-packages demo test lint bench
+.PHONY: setup system-packages demo test lint bench docs
 
 setup: system-packages $(VENV)/installed
 
@@ -29,3 +29,6 @@ lint: setup
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)
+
+docs: setup
+	$(BIN)/python scripts/settings_page.py

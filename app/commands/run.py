@@ -27,6 +27,7 @@ def command(
         ),
     ] = None,
     console: Annotated[bool, typer.Option(help="Without it, the run starts at once.")] = True,
+    wait: Annotated[float, typer.Option(min=0.1, help="Seconds to wait for the amplifier.")] = 20,
     age: About = None,
     sex: About = None,
     handedness: About = None,
@@ -46,14 +47,13 @@ def command(
     clear_earlier_run(study)
     purpose = "simulated" if study.is_simulated else "pilot" if pilot else "real"
     enrolment = enrol(study, participant, session, purpose, list_number)
-    n_screens, first_screen = len(enrolment.schedule.screens), 0
     if (visit := enrolment.visit()) and visit.finished:
         raise StudyError(
             f"Participant {enrolment.participant} has finished session {session}. "
             f"For another visit, add --session {session + 1}."
         )
     if first_screen := enrolment.first_screen():
-        tell(f"Continuing, with {first_screen / n_screens:.0%} done.")
+        tell(f"Continuing, with {first_screen / len(enrolment.schedule.screens):.0%} done.")
     if purpose == "simulated":
         tell("The EEG is SIMULATED. To record a person, set the amplifier's source in study.toml.")
     given = {
@@ -64,7 +64,7 @@ def command(
         "consent_to_share": consent_to_share,
     }
     path = enrolment.new_path()
-    state = conduct(enrolment, gather_about(given, enrolment.about), console)
+    state = conduct(enrolment, gather_about(given, enrolment.about), console, wait_s=wait)
     if state.n_answered:
         print(f"{state.n_correct} of {state.n_answered} answers were correct.")
     print(f"The recording is {path}." if path.exists() else "Nothing was recorded.")

@@ -58,7 +58,8 @@ class Feed:
             self._n_markers += len(markers)
             send(Markers(markers))
         if chunk:
-            send(Samples(chunk.first_index, chunk.samples, chunk.times_s))
+            after_gap = chunk.after_gap and not chunk.overrun
+            send(Samples(chunk.first_index, chunk.samples, chunk.times_s, after_gap))
         if gaze := self._gaze_cursor.read():
             send(Gaze(gaze.samples, gaze.times_s))
         if (health := self._acquisition.health()) is not self._health:

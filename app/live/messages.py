@@ -95,7 +95,9 @@ class Samples:
     samples: NDArray[np.floating]
     """(n_samples, n_channels), unfiltered."""
     times_s: NDArray[np.float64]
-    """On the LSL clock; a step of more than one sample period is a gap."""
+    """On the LSL clock."""
+    after_gap: bool = False
+    """The amplifier lost samples just before these."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class RunState:
     """Why presentation waits at the next boundary: a pause, or a lost amplifier."""
     presenting: bool = False
     supervised: bool = False
+    n_markers: int = 0
     screen: int = 0
     n_screens: int = 0
     text_id: str = ""

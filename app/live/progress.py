@@ -40,7 +40,7 @@ class Progress:
         self._screens = plan.session["schedule"] if plan else []
         self._time_left_s = plan.time_left_s if plan else []
         self._answers: dict[int, bool] = {}
-        self._trouble = ""
+        self._trouble = self._presenter_trouble = ""
         self._lock = threading.RLock()
         self.state = RunState(n_screens=len(self._screens))
         if plan:
@@ -51,7 +51,8 @@ class Progress:
     def change(self, **fields: Any) -> None:
         with self._lock:
             state = replace(self.state, **fields)
-            state = replace(state, hold_reason=PAUSED if state.phase == "paused" else self._trouble)
+            trouble = self._trouble or self._presenter_trouble
+            state = replace(state, hold_reason=PAUSED if state.phase == "paused" else trouble)
             if state != self.state:
                 self.state = state
 
@@ -68,6 +69,7 @@ class Progress:
 
     def presented(self, outcome: str, error: str) -> None:
         with self._lock:
+            self._presenter_trouble = ""
             if outcome != "failed":
                 self.change(phase="stopping", outcome=outcome, presenting=False)
             elif self.state.phase in ("running", "paused"):
@@ -83,14 +85,19 @@ class Progress:
 
     def saw(self, marker_text: str) -> None:
         marker = Marker.decode(marker_text)
-        if marker and 0 <= marker.screen <= len(self._screens):
-            self._show(marker.screen)
+        with self._lock:
+            self.change(n_markers=self.state.n_markers + 1)
+            if marker and 0 <= marker.screen <= len(self._screens):
+                self._show(marker.screen)
 
     def logged(self, kind: str, fields: dict[str, Any]) -> None:
         with self._lock:
             if kind == "answer" and fields["correct"] is not None and not fields["practice"]:
                 self._answers.setdefault(fields["screen"], fields["correct"])
                 self.change(n_answered=len(self._answers), n_correct=sum(self._answers.values()))
+            elif kind == "alarm":
+                self._presenter_trouble = fields["message"] if fields["active"] else ""
+                self.change()
             elif kind == "note":
                 self.change(notes=(*self.state.notes, fields["text"]))
             elif kind == "bad_channel":

@@ -50,6 +50,7 @@ def conduct(
     console: bool = True,
     automatic: bool = False,
     effect: float = 1.0,
+    wait_s: float = 20.0,
 ) -> RunState:
     """With `automatic`, nobody needs to press anything. `effect` is the simulated reader's."""
     study, schedule, settings = enrolment.study, enrolment.schedule, enrolment.study.settings
@@ -82,7 +83,9 @@ def conduct(
         elif address:
             tell(f"Waiting for {address}")
         plan = _plan(enrolment, about, first_screen)
-        ticket, link = stack.enter_context(launched(address, settings.amplifier, scene, plan))
+        ticket, link = stack.enter_context(
+            launched(address, settings.amplifier, scene, plan, wait_s)
+        )
         ticket.save(ticket_path(study.root))
         stack.callback(ticket_path(study.root).unlink, missing_ok=True)
         show = Show(schedule, settings, marker_stream, enrolment.purpose, automatic)

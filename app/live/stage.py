@@ -41,6 +41,9 @@ class LinkedHost:
     def should_stop(self) -> bool:
         return self._latest().phase in ("stopping", "ended") or self._link.closed
 
+    def n_markers_recorded(self) -> int:
+        return self._latest().n_markers
+
     def _latest(self) -> RunState:
         for message in self._link.receive():
             if isinstance(message, RunState):

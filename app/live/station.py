@@ -59,7 +59,6 @@ class Station:
         self._links: set[Link] = set()
         self._feeds: set[Feed] = set()
         self._is_recording = False
-        self._n_markers = 0
         self._early_log: list[Log] = []
         self._logging = threading.Lock()
         self._give_up_at_s = time.monotonic() + GREETING_S
@@ -89,8 +88,7 @@ class Station:
 
     def _tick(self) -> None:
         time.sleep(TICK_S)
-        for _, text in self._acquisition.markers[self._n_markers :]:
-            self._n_markers += 1
+        for _, text in self._acquisition.markers[self._progress.state.n_markers :]:
             self._progress.saw(text)
         alarms = self._acquisition.health().alarms
         troubles = (alarm.message for alarm in alarms if alarm.name in HOLDING_ALARMS)

@@ -48,8 +48,14 @@ class Background:
     """Call it with consecutive sample times; it returns (n_samples, n_channels) microvolts."""
 
     def __init__(
-        self, scalp: Scalp, rate_hz: float, mains_hz: float, rng: np.random.Generator
+        self,
+        scalp: Scalp,
+        rate_hz: float,
+        mains_hz: float,
+        rng: np.random.Generator,
+        artefacts: bool = True,
     ) -> None:
+        """Without `artefacts` it is as after cleaning: no blinks, hum, drift or bad electrode."""
         self._mains_hz = mains_hz
         self._sensor_rng, self._blink_rng, brain_rng, alpha_rng = rng.spawn(4)
         self._brain = ColouredNoise(pink_filter(rate_hz), N_SOURCES, rate_hz, brain_rng)
@@ -65,7 +71,8 @@ class Background:
         hum_uv = HUM_UV * rng.uniform(0.7, 1.3, n_channels)
         hum_uv[self.bad_channel] = BAD_HUM_UV
         self._sensor_uv = np.full(n_channels, SENSOR_RMS_UV, dtype=np.float32)
-        self._sensor_uv[self.bad_channel] = BAD_NOISE_RMS_UV
+        if artefacts:
+            self._sensor_uv[self.bad_channel] = BAD_NOISE_RMS_UV
         brain = np.stack([scalp.bump(centre, 0.5) for centre in scalp.spread(N_SOURCES)])
         self._maps_uv = np.vstack(
             [
@@ -76,6 +83,8 @@ class Background:
                 DRIFT_UV * rng.standard_normal((len(self._drift_hz), n_channels)),
             ]
         ).astype(np.float32)
+        if not artefacts:
+            self._maps_uv[N_SOURCES + 1 :] = 0
 
     def __call__(self, times_s: NDArray) -> NDArray[np.float32]:
         n_samples = len(times_s)

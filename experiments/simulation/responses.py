@@ -61,7 +61,8 @@ class Responses:
     ) -> None:
         self._lexicon = lexicon
         delay_s = rng.normal(0, 0.008)
-        self._peaks_s, self._widths_s = np.array([P1, N1, P2, N400]).T + [[delay_s], [0]]
+        peaks_s, self._widths_s = np.array([P1, N1, P2, N400]).T
+        self._peaks_s = peaks_s + delay_s
         occipital = scalp.bump(OCCIPUT, 0.6)
         n400_map = scalp.bump(CENTRO_PARIETAL, 0.7)
         self._common_uv = rng.uniform(0.8, 1.2) * np.stack(
