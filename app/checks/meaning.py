@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ...stimuli.errors import StimulusError
-from ...stimuli.qa import checks
+from ...stimuli.qa.checks import check_questions, span_questions
 from ...stimuli.topics.features import topics_of
+from ...stimuli.vectors.names import locate_model
 from .findings import Finding
 from .plan import Plan
 
@@ -29,12 +30,13 @@ def list_topics(plan: Plan) -> Iterator[Finding]:
 
 
 def list_doubtful_questions(plan: Plan) -> Iterator[Finding]:
-    if not plan.materials or plan.language != "en":
+    model = plan.study.settings.models.answerer
+    if not (plan.materials and plan.language == "en" and model):
         return
-    if not (questions := checks.span_questions(plan.materials)):
+    if not (questions := span_questions(plan.materials)):
         return
     try:
-        doubts = checks.check_questions(plan.materials)
+        doubts = check_questions(plan.materials, locate_model(model, plan.study.materials_dir))
     except StimulusError as error:
         yield Finding("note", f"The questions were not put to a model. {error}")
         return

@@ -19,7 +19,7 @@ from ..settings import ExperimentSettings
 from .inputs import ButtonBox
 from .pacing import Clock, measure_refresh
 from .participant import AutomaticParticipant, Participant, Stopped
-from .player import Host, Outcome, Player
+from .player import UNSCHEDULED, Host, Outcome, Player
 from .typesetting import reads_right_to_left
 from .window import Window
 
@@ -42,7 +42,7 @@ def present(
     automatic: bool = False,
     require_vsync: bool = True,
 ) -> Outcome:
-    """Plays `schedule` from `first_screen`, once something listens to the LSL `marker_stream`.
+    """Plays `schedule` from `first_screen`, once the LSL `marker_stream` is being recorded.
 
     Logs `display`, `answer`, `reading_time`, `block_done` and `finished` through `host`. With
     `automatic`, no keys are needed.
@@ -61,11 +61,8 @@ def present(
         refresh = measure_refresh(window.flip, clock)
         if require_vsync and not refresh.vsync:
             raise ExperimentError(NO_VSYNC)
-        if not outlet.wait_for_consumers(RECORDER_TIMEOUT_S):
-            raise ExperimentError(
-                f"The recorder did not connect to the markers within {RECORDER_TIMEOUT_S} s, so "
-                "nothing was shown. Check that no firewall blocks Python, and run it again."
-            )
+        if not _reach_recorder(outlet, host, clock):
+            return "stopped"
         host.log("display", refresh_hz=refresh.rate_hz, vsync=refresh.vsync, size=window.size_px)
 
         def send(marker: Marker, time_s: float) -> None:
@@ -98,6 +95,22 @@ def present(
         return player.play(first_screen)
 
 
+def _reach_recorder(outlet: MarkerOutlet, host: Host, clock: Clock) -> bool:
+    """False if told to stop first. That the outlet has a listener says little: anyone may be it."""
+    n_before, deadline_s = host.n_markers_recorded(), clock.now_s() + RECORDER_TIMEOUT_S
+    while host.n_markers_recorded() == n_before:
+        if host.should_stop():
+            return False
+        if clock.now_s() > deadline_s:
+            raise ExperimentError(
+                f"The recorder did not get the markers within {RECORDER_TIMEOUT_S} s, so nothing "
+                "was shown. Check that no firewall blocks Python, and run it again."
+            )
+        outlet.push(Marker("start", UNSCHEDULED), clock.now_s())
+        clock.sleep(0.2)
+    return True
+
+
 class HoldsForTriggers:
     """Words shown while the trigger cable is out could never be found in another program's EEG."""
 
@@ -119,6 +132,9 @@ class HoldsForTriggers:
 
     def should_stop(self) -> bool:
         return self._host.should_stop()
+
+    def n_markers_recorded(self) -> int:
+        return self._host.n_markers_recorded()
 
 
 @contextmanager

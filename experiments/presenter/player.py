@@ -19,7 +19,7 @@ from .pictures import picture
 from .window import Window
 
 Outcome = Literal["finished", "stopped"]
-# The `screen` of a marker for a message that is not in the schedule: holding and resuming.
+# The `screen` of a marker that is not in the schedule: starting, holding and resuming.
 UNSCHEDULED = -1
 
 
@@ -33,6 +33,8 @@ class Host(Protocol):
         ...
 
     def should_stop(self) -> bool: ...
+
+    def n_markers_recorded(self) -> int: ...
 
 
 class Player:
