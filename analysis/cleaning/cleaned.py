@@ -95,7 +95,7 @@ class Cleaned:
         events = np.c_[np.arange(len(kept)) * len(self.lags), np.zeros_like(codes), codes + 1]
         return mne.EpochsArray(
             np.multiply(self.epochs_uv(), VOLTS_PER_UV, dtype=np.float64),
-            self.info,
+            self.info.copy(),
             events,
             self.times_ms[0] / 1000,
             {name: code for code, name in enumerate(names, 1)},

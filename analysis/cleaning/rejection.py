@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..electrodes import all_placed
+from ..electrodes import all_placed, head_centre_m, positions_m
 from ..errors import AnalysisError
 from ..settings import CleaningSettings
 from .channels import AVERAGE
@@ -19,6 +19,8 @@ BY_REVIEW = "review.toml"
 MAX_LOSS_TO_ONE = 0.05
 AUTOREJECT_FOLDS = 5
 MIN_AUTOREJECT_EPOCHS = 20
+MAX_FITTED_EPOCHS = 256
+"""autoreject learns its thresholds from a random sample of this many, and then judges all."""
 
 
 def drop_incomplete(samples: NDArray, lags: NDArray, recorded: NDArray[np.bool_]) -> NDArray:
@@ -87,9 +89,16 @@ def _autoreject(cleaned: Cleaned, spared: NDArray, seed: int) -> tuple[NDArray, 
     from autoreject import AutoReject
 
     epochs = cleaned.to_mne()
-    model = AutoReject(cv=AUTOREJECT_FOLDS, random_state=seed, verbose=False).fit(epochs)
+    # autoreject's splines take the origin for the centre of the head, which lies 4 cm above it.
+    centre_m = head_centre_m(positions_m(epochs.info))
+    for channel in epochs.info["chs"]:
+        channel["loc"][:3] -= centre_m
+    sample = np.sort(np.random.default_rng(seed).permutation(len(epochs))[:MAX_FITTED_EPOCHS])
+    model = AutoReject(cv=AUTOREJECT_FOLDS, random_state=seed, verbose=False).fit(epochs[sample])
     log = model.get_reject_log(epochs)
     log.bad_epochs = bad = log.bad_epochs & ~spared
+    if bad.all():
+        return np.empty((0, *epochs.get_data(copy=False).shape[1:]), np.float32), bad
     cleaned.removed.n_repaired_epochs = int((log.labels[~bad] == 2).any(axis=1).sum())
     repaired_v = model.transform(epochs, reject_log=log).get_data(copy=False)
     return np.divide(repaired_v, VOLTS_PER_UV, dtype=np.float32), bad

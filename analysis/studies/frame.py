@@ -57,9 +57,7 @@ def _add_participants(report: Report, cohort: Cohort[Any]) -> None:
     none = " Nobody was excluded." * (not cohort.excluded)
     section.text(f"The results are those of {counted(n_people, 'participant')}{visits}.{none}")
     for purpose, n in cohort.n_other_purposes.items():
-        section.text(
-            f"Left out, because they are not {cohort.purpose} data: {counted(n, purpose + ' visit')}."
-        )
+        section.text(f"Left out as not {cohort.purpose} data: {counted(n, purpose + ' visit')}.")
     exclusions = pd.DataFrame(cohort.excluded.items(), columns=["visit", "reason"])
     if cohort.excluded:
         report.warnings.append(
@@ -70,7 +68,7 @@ def _add_participants(report: Report, cohort: Cohort[Any]) -> None:
         report.save_table("exclusions", exclusions)
     if guessing := [name for name in cohort.people if cohort.answers[name].may_be_guessing]:
         section.warning(
-            f"Counted, but not reliably above chance on the questions (p ≥ 0.05): {listed(guessing)}."
+            f"Counted, but not reliably above chance on the questions: {listed(guessing)}."
         )
     rows = []
     for source in cohort.sources:

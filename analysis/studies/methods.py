@@ -10,17 +10,18 @@ from typing import Any
 import pandas as pd
 
 from ..cleaning.eyes import FIT_BAND_HZ, MAX_COMPONENTS
+from ..cleaning.rejection import MAX_FITTED_EPOCHS
 from ..report.builder import Report
 from ..report.wording import counted, listed, span_text
 from .cohort import Cohort
 from .job import Job
 
-PACKAGES = ("wordlock", "mne", "numpy", "scipy", "python-picard", "autoreject", "transformers", "spacy", "wordfreq")  # fmt: skip
+PACKAGES = "wordlock mne numpy scipy python-picard autoreject transformers spacy wordfreq"
 
 
 def add_methods(report: Report, job: Job, cohort: Cohort[Any], analyses: Sequence[str]) -> None:
     section = report.section("Methods")
-    versions = {name: _version(name) for name in PACKAGES} | {"python": python_version()}
+    versions = {name: _version(name) for name in PACKAGES.split()} | {"python": python_version()}
     paragraphs = [
         " ".join([*_participants(job, cohort), *_cleaning(job, cohort)]),
         " ".join(analyses),
@@ -75,7 +76,10 @@ def _cleaning(job: Job, cohort: Cohort[Any]) -> Iterator[str]:
             f"filters ({info['highpass']:g}–{info['lowpass']:g} Hz) and reference were kept."
         )
     else:
-        high_pass = f" and high-pass filtered at {info['highpass']:g} Hz (second-order Butterworth, forwards and backwards)"
+        high_pass = (
+            f" and high-pass filtered at {info['highpass']:g} Hz (second-order Butterworth, "
+            "forwards and backwards)"
+        )
         yield (
             f"The signals of {electrodes} were low-pass filtered at {info['lowpass']:g} Hz "
             f"(zero-phase Hamming-windowed FIR){high_pass if info['highpass'] else ''}, each "
@@ -99,9 +103,11 @@ def _cleaning(job: Job, cohort: Cohort[Any]) -> Iterator[str]:
     yield f"Epochs ran from {span_text(span_ms)}{baseline or ', with no baseline subtracted here'}."
     kept = mean(100 * account.n_kept / len(account.trials) for account in accounts)
     rules = {
-        "threshold": f"Epochs in which any electrode varied by over {settings.reject_uv:g} µV were dropped",
-        "autoreject": "Epochs were repaired or dropped by autoreject",
+        "threshold": f"Epochs with a range of over {settings.reject_uv:g} µV were dropped",
+        "autoreject": "Epochs were repaired or dropped by autoreject, fitted on up to "
+        f"{MAX_FITTED_EPOCHS} of them",
         "none": "No epoch was rejected for its size",
     }
     used = sorted({removed.rejection for removed in removals})
-    yield f"{'; in other visits: '.join(rules[rule] for rule in used)}; on average {kept:.0f}% were kept."
+    rejection = "; in other visits: ".join(rules[rule] for rule in used)
+    yield f"{rejection}; on average {kept:.0f}% were kept."

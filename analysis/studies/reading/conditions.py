@@ -50,7 +50,7 @@ def add_conditions(report: Report, group: Group) -> list[str]:
         pairs = list(combinations(conditions, 2))
     elif not pairs:
         section.warning(
-            f"There are {len(conditions)} conditions. Name the pairs to test in [analysis] contrasts."
+            f"There are {len(conditions)} conditions. Name pairs in [analysis] contrasts."
         )
     contrasts = []
     for pair in pairs:
@@ -81,7 +81,7 @@ def add_conditions(report: Report, group: Group) -> list[str]:
         _add_findings(report, section, group, contrast)
     if contrasts:
         table = pd.concat([c.windows.assign(contrast=c.label) for c in contrasts])
-        caption = "Mean amplitudes in each window, by t-test; p is corrected for the groups of electrodes."
+        caption = "Each window's mean, by t-test; p is corrected for the groups of electrodes."
         section.table("contrasts", caption, table.set_index("contrast").reset_index())
     counts = [own.trials["compared"].value_counts().rename(own.name) for own in group.people]
     table = pd.DataFrame(counts).reindex(columns=conditions).fillna(0).astype(int)

@@ -84,7 +84,7 @@ def add_grid(report: Report, group: Group, units: Units, labels: dict[str, str])
         for name, caption, test in (
             (
                 "anova",
-                "Repeated-measures ANOVAs, with Mauchly's test and Greenhouse-Geisser's correction.",
+                "ANOVAs, with Mauchly's test and the Greenhouse-Geisser correction.",
                 repeated_anova,
             ),
             (
@@ -97,7 +97,7 @@ def add_grid(report: Report, group: Group, units: Units, labels: dict[str, str])
             table = pd.concat(tables, names=["electrodes"]).reset_index(level=0)
             section.table(name, caption, table, folded=True)
     return [
-        f"Similarity was also scored within each set of {units.name}s for every window and group of "
+        f"Similarity was also scored within each set of {units.name}s for each window and group of "
         "electrodes, and described by repeated-measures ANOVAs (Greenhouse-Geisser corrected "
         "unless Mauchly's test was passed) with Bonferroni comparisons."
     ]

@@ -36,7 +36,7 @@ class Trials:
 class Reader:
     trials: Trials
     slopes_uv: NDArray | None
-    """(n_predictors, n_channels, n_bins), corrected for overlap; None without a continuous signal."""
+    """(n_predictors, n_channels, n_bins), corrected for overlap; None for ready-made epochs."""
     ridge_r: NDArray | None
     """(2, n_channels, n_bins): with the main model, and from the nuisance columns alone."""
 
