@@ -132,6 +132,14 @@ def new_recording_path(recordings_dir: Path, participant: str, session: int) -> 
     return next(p for n in count(first) if not (p := folder / f"{stem}{n}.xdf").exists())
 
 
+def live_epochs_path(recording_path: Path) -> Path:
+    return recording_path.with_name(f"{recording_path.stem}_live-epo.fif")
+
+
+def live_epochs_path(recording_path: Path) -> Path:
+    return recording_path.with_name(f"{recording_path.stem}_live-epo.fif")
+
+
 def find_visits(recordings_dir: Path) -> list[Visit]:
     """In order of participant and session. `unused_files` names whatever belongs to none."""
     return _gather(Path(recordings_dir))[0]
