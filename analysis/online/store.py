@@ -42,6 +42,8 @@ class EpochStore:
         import mne
         import pandas as pd
 
+        from ...hardware.recording.raw import mne_info
+
         chain = self._chain
         good = chain.good_mask(bad_channels)
         data_v = np.empty((len(self._onsets), len(chain.names), len(chain.times_s)))

@@ -23,6 +23,7 @@ _TIMES_TYPICAL = 5
 _ALWAYS_NOISY_UV = 60
 _DRIFT_UV = 120
 _SAME_SIGNAL_UV = 0.5
+_ALIKE, _UNALIKE = 0.55, 0.25
 _N_NEIGHBOURS = 6
 _MIN_TO_COMPARE = 4
 
@@ -58,8 +59,11 @@ class Rules:
 
         noisy = fast_uv > _ALWAYS_NOISY_UV
         if live.any():
-            noisy |= fast_uv > max(NOISE_LIMIT_UV, _TIMES_TYPICAL * np.median(fast_uv[live]))
-        humming = (hum_uv > HUM_LIMIT_UV) & (hum_uv > 4 * mildest("hum_floor_uv"))
+            typical_uv = np.median(fast_uv[live])
+            noisy |= fast_uv > max(NOISE_LIMIT_UV, _TIMES_TYPICAL * typical_uv)
+            # In a tense participant, five times the typical channel is far too lenient.
+            noisy |= fast_uv > max(2.5 * NOISE_LIMIT_UV, 3 * typical_uv)
+        humming = (hum_uv > HUM_LIMIT_UV) & (hum_uv > 2.5 * mildest("hum_floor_uv"))
         drift_uv = _find_drift_uv(np.vstack([window.levels_uv for window in windows]), live)
         faults = [
             *self._name("saturated", saturated, offset_uv),
@@ -120,10 +124,10 @@ class Rules:
             for i in np.flatnonzero(wild & (likeness < 0.5))
         ]
         # Where electrodes are far apart no channel is much like another, and the test is void.
-        if np.median(likeness) > 0.6:
+        if np.percentile(likeness, 25) > _ALIKE:
             faults += [
                 Fault(names[i], "uncorrelated", -float(likeness[i]))
-                for i in np.flatnonzero(likeness < 0.32)
+                for i in np.flatnonzero(likeness < _UNALIKE)
             ]
         return faults, bool(same_signal)
 
@@ -157,12 +161,14 @@ def _find_drift_uv(levels_uv: Values, live: Mask) -> Values:
     if live.sum() >= _MIN_TO_COMPARE:
         levels_uv = levels_uv - np.median(levels_uv[:, live], axis=1, keepdims=True)
     sweeps_uv = smoother @ levels_uv
-    for channel in np.flatnonzero(live & (np.ptp(sweeps_uv, axis=0) > _DRIFT_UV)):
-        # Eye movements reach several channels, so judge what is left beside the most alike.
+    for channel in np.flatnonzero(live & (np.ptp(sweeps_uv, axis=0) > _DRIFT_UV / 2)):
         others_uv = np.insert(np.delete(levels_uv, channel, axis=1), 0, 0, axis=1)
         differences_uv = levels_uv[:, [channel]] - others_uv
-        left_uv = differences_uv[:, differences_uv.var(axis=0).argmin()]
-        sweep_uv = smoother @ left_uv
-        if np.ptp(sweep_uv) > _DRIFT_UV and sweep_uv.var() > 0.9 * left_uv.var():
-            drift_uv[channel] = np.ptp(sweep_uv)
+        apart_uv = smoother @ differences_uv
+        # Eye movements reach several channels, so judge what is left beside the most alike.
+        alike = np.argsort(differences_uv.var(axis=0))[:_N_NEIGHBOURS]
+        smoothness = apart_uv[:, alike].var(axis=0) / (differences_uv[:, alike].var(axis=0) + 1e-9)
+        size_uv = np.ptp(apart_uv[:, alike[0]])
+        if size_uv > _DRIFT_UV and (smoothness[0] > 0.9 or smoothness.max() > 0.95):
+            drift_uv[channel] = size_uv
     return drift_uv

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QFont, QWheelEvent
+from PyQt6.QtGui import QFont, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -20,6 +20,7 @@ from PyQt6.QtWidgets import (
 )
 
 _WHEEL_NOTCH = 120
+_MIN_PAIR_WIDTH = 500
 
 Send = Callable[[object], None]
 """Sends a message to acquisition."""
@@ -37,12 +38,31 @@ def button(text: str, action: Callable[[], object], style: str = "") -> QPushBut
 
 
 def label(text: str = "", style: str = "", elastic: bool = False) -> QLabel:
-    """Plain text, whatever it holds. An `elastic` one is cut off rather than widen the window."""
-    widget = QLabel(text)
+    """Plain text, whatever it holds. An `elastic` one is shortened rather than widen the window."""
+    widget = _ElidedLabel(text) if elastic else QLabel(text)
     widget.setObjectName(style)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     if elastic:
         widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+class _ElidedLabel(QLabel):
+    def setText(self, a0: str | None) -> None:
+        super().setText(" ".join((a0 or "").split()))
+
+    def paintEvent(self, a0: QPaintEvent | None) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+def banner(style: str) -> QLabel:
+    """A message across the window, hidden at first."""
+    widget = label(style=style)
+    widget.setWordWrap(True)
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    widget.hide()
     return widget
 
 
@@ -77,8 +97,9 @@ def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margin: int
         if item is None:
             layout.addStretch()
         elif isinstance(item, QWidget):
-            is_elastic = item.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored
-            layout.addWidget(item, int(is_elastic and isinstance(layout, QHBoxLayout)))
+            size, is_row = item.sizePolicy(), isinstance(layout, QHBoxLayout)
+            policy = size.horizontalPolicy() if is_row else size.verticalPolicy()
+            layout.addWidget(item, int(policy == QSizePolicy.Policy.Ignored))
         else:
             layout.addLayout(item)
     return layout
@@ -89,6 +110,23 @@ class Panel(QWidget):
         super().__init__()
         self.setObjectName("panel")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+
+
+class Pair(QWidget):
+    """Two parts, side by side where there is width to spare, and else one above the other."""
+
+    def __init__(self, first: QWidget, second: QWidget, stretch: tuple[int, int]) -> None:
+        super().__init__()
+        self._stretch = stretch
+        self._layout = column(first, second, spacing=4)
+        self.setLayout(self._layout)
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        is_wide = self.width() > max(self.height(), _MIN_PAIR_WIDTH)
+        directions = QBoxLayout.Direction
+        self._layout.setDirection(directions.LeftToRight if is_wide else directions.TopToBottom)
+        for index, stretch in enumerate((2, 1) if is_wide else self._stretch):
+            self._layout.setStretch(index, stretch)
 
 
 class Stepper(QWidget):

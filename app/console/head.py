@@ -18,7 +18,11 @@ def head_points(channels: Sequence[Channel]) -> NDArray[np.float64]:
     placed = [i for i, c in enumerate(channels) if c.kind == "eeg" and c.position_m]
     if len(placed) >= MIN_PLACED:
         flat = flat_positions(np.array([channels[index].position_m for index in placed]))
-        points[placed] = flat * (1, -1) * 0.92 / max(np.linalg.norm(flat, axis=1).max(), 1)
+        radii = np.maximum(np.linalg.norm(flat, axis=1), 1e-9)
+        # The few lowest electrodes are drawn closer in, or they would crowd all the others.
+        knee = max(np.percentile(radii, 85), 0.95)
+        shown = np.interp(radii, (0, knee, max(radii.max(), 1.1 * knee)), (0, 0.83, 0.95))
+        points[placed] = flat * (1, -1) * (shown / radii)[:, None]
     return points
 
 

@@ -4,12 +4,9 @@ import statistics
 import time
 from collections import deque
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QLabel, QSizePolicy
-
 from ...hardware.health import Health
 from ..live.messages import Welcome
-from .controls import Panel, label, restyle, row
+from .controls import Panel, banner, label, restyle, row
 from .electrodes import FAULT_SIGN
 from .run_bar import describe_duration
 
@@ -18,24 +15,19 @@ _N_LATENCIES = 10
 _MAX_ALARM_LENGTH = 300
 
 
-class AlarmBanner(QLabel):
+class Alarms:
     """Steady and silent: the participant may be in the same room."""
 
     def __init__(self) -> None:
-        super().__init__()
+        self.banner = banner("alarm")
         self._messages: dict[str, list[str]] = {}
-        self.setObjectName("alarm")
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setWordWrap(True)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.hide()
 
     def set(self, origin: str, messages: list[str]) -> None:
         """Replace the alarms that came from `origin`."""
         self._messages[origin] = messages
         lines = [line[:_MAX_ALARM_LENGTH] for lines in self._messages.values() for line in lines]
-        self.setText("\n".join(f"{FAULT_SIGN} {line}" for line in lines))
-        self.setVisible(bool(lines))
+        self.banner.setText("\n".join(f"{FAULT_SIGN} {line}" for line in lines))
+        self.banner.setVisible(bool(lines))
 
 
 class HealthStrip(Panel):
@@ -60,7 +52,8 @@ class HealthStrip(Panel):
     def show_health(self, health: Health) -> None:
         alarms = {alarm.name: alarm.message for alarm in health.alarms}
         if alarms:
-            self.last_alarm.setText(f"Last alarm {time.strftime('%H:%M')}: {[*alarms.values()][0]}")
+            latest = health.alarms[-1].message
+            self.last_alarm.setText(f"Last alarm, {time.strftime('%H:%M')}: {latest}")
         if health.disk_left_s is not None:
             is_short = any(name.startswith("disk") for name in alarms)
             self._show("Disk", f"{describe_duration(health.disk_left_s)} left", is_short)

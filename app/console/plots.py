@@ -6,6 +6,7 @@ from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
+from PyQt6.QtWidgets import QSizePolicy
 
 from . import theme
 from .controls import font
@@ -20,15 +21,21 @@ def make_plot(x_unit: str, y_unit: str) -> Any:
     plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
-    plot.setMinimumHeight(90)
-    for side, unit in (("bottom", x_unit), ("left", y_unit)):
-        axis = plot.getAxis(side)
+    plot.setMinimumSize(120, 60)
+    plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    bottom, left = plot.getAxis("bottom"), plot.getAxis("left")
+    for axis in (bottom, left):
         axis.setPen(theme.DIM)
         axis.setTextPen(theme.MUTED)
         axis.setStyle(tickFont=font(10), maxTickLevel=1, tickLength=3)
         axis.enableAutoSIPrefix(False)
-        axis.setLabel(unit, **{"color": theme.MUTED, "font-size": "10px"})
-    plot.getAxis("left").setWidth(48)
+    # The unit goes with each tick, since height is scarce on a laptop.
+    bottom.tickStrings = lambda values, *_: [f"{value:zg} {x_unit}".strip() for value in values]
+    bottom.setHeight(18)
+    if y_unit:
+        left.setLabel(y_unit, **{"color": theme.MUTED, "font-size": "10px"})
+    left.setWidth(48 if y_unit else 32)
+    plot.getPlotItem().setContentsMargins(0, 5, 0, 0)
     return plot
 
 

@@ -19,7 +19,7 @@ from .traces.history import History, Onset
 from .traces.panel import TracePanel
 
 _SIDE_SHARE = 0.23
-_SETUP_SIDE_SHARE = 0.42
+_SETUP_SIDE_SHARE = 0.46
 _MIN_SIDE_WIDTH = 330
 
 
@@ -42,13 +42,13 @@ class SignalViews(QSplitter):
             rows = scene.words[["text_id", "position", "word"]].itertuples(index=False)
             self._words = {(text_id, position): str(word) for text_id, position, word in rows}
 
-        side = _stack((self.quality, 62), (self.detail, 38))
+        side = _stack((self.quality, 66), (self.detail, 34))
         side.setMinimumWidth(_MIN_SIDE_WIDTH)
         self.addWidget(_stack((self.traces, 72), (self.results, 28)))
         self.addWidget(side)
         self.setChildrenCollapsible(False)
         self.setHandleWidth(6)
-        self._arrange(is_setup=False)
+        self._arrange(is_setup=self._is_run)
         self.traces.signal_changed.connect(self.detail.redraw)
         self.detail.chosen_as_reference.connect(self.traces.refer_to)
         self.states.select_first()

@@ -11,7 +11,7 @@ BLUE = "#56b4e9"
 ORANGE = "#f0a020"
 RED = "#c8400a"
 YELLOW = "#f0e442"
-TRACES = ("#c9d6e6", "#86b9dd")
+TRACES = ("#b4c2d4", "#7fb0d6")
 GROUPS = (BLUE, ORANGE, "#2fcf9f", "#e08fbb", YELLOW, "#f07a45")
 
 STYLE_SHEET = f"""
@@ -37,7 +37,7 @@ QPushButton#primary:enabled {{ background: #0072b2; font-weight: bold; }}
 QPushButton#danger {{ background: {RED}; font-weight: bold; }}
 QPushButton#step {{ padding: 3px 0; font-size: 14px; }}
 QLineEdit {{ background: {BACKGROUND}; border: 1px solid {RAISED}; padding: 4px; }}
-QListWidget {{ background: transparent; border: none; }}
+QListWidget {{ background: transparent; border: none; font-size: 13px; }}
 QListWidget::item {{ padding: 2px; }}
 QListWidget::item:selected {{ background: {RAISED}; }}
 QProgressBar {{ background: {RAISED}; border: none; border-radius: 3px; }}

@@ -13,8 +13,8 @@ from ...hardware.markers import Marker
 from ..live.link import Link
 from ..live.messages import Markers, RunState, Watch, Welcome
 from . import theme
-from .controls import column, label
-from .health import AlarmBanner, HealthStrip
+from .controls import banner, column, label
+from .health import Alarms, HealthStrip
 from .notes import NoteBar
 from .run_bar import RunBar
 from .signals import SignalViews
@@ -37,17 +37,22 @@ class Console(QWidget):
         self._is_run = False
         self._may_close_until_s = 0.0
         self.run_bar = RunBar(link.send)
-        self.alarms = AlarmBanner()
-        self.notice = label(style="notice", elastic=True)
-        self.notice.setWordWrap(True)
-        self.notice.hide()
+        self.alarms = Alarms()
+        self.notice = banner("notice")
         self.views: SignalViews | None = None
         self.notes = NoteBar(link.send)
         self.notes.hide()
         self.health = HealthStrip()
         self._placeholder = label("Connecting…", "muted")
         self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        parts = (self.run_bar, self.alarms, self.notice, self._placeholder, self.notes, self.health)
+        parts = (
+            self.run_bar,
+            self.alarms.banner,
+            self.notice,
+            self._placeholder,
+            self.notes,
+            self.health,
+        )
         self._layout = column(*parts, margin=6)
         self._layout.setStretchFactor(self._placeholder, 1)
         self.setLayout(self._layout)

@@ -1,10 +1,23 @@
 """Adds an electrode fault to clean EEG and times how soon it is named."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wordlock.analysis.quality.tracker import QualityTracker
+from wordlock.hardware.recording.reader import open_recording
 
 KINDS = ("saturated", "flat", "offset", "hum", "noisy", "bridged", "drifting", "uncorrelated")
+
+
+def load_recording(path):
+    recording = open_recording(path)
+    return recording.stream, np.vstack(list(recording.chunks(padded=False)))
+
+
+def without_channel(stream, samples, name):
+    channels = tuple(channel for channel in stream.channels if channel.name != name)
+    return replace(stream, channels=channels), np.delete(samples, stream.names.index(name), axis=1)
 
 
 def plant(samples, stream, kind, channel, onset, rng):
@@ -47,9 +60,10 @@ def naming_delay_s(samples, stream, kind, channel, onset):
     return np.inf
 
 
-def planted_delays_s(samples, stream, kind, n_trials, seed=0):
+def planted_delays_s(stream, samples, kind, n_trials, seed=0):
     """Delays for a fault planted at random channels and moments of a recording."""
     rng = np.random.default_rng(seed)
+    stream = replace(stream, device="biosemi") if kind == "offset" else stream
     delays_s = []
     for _ in range(n_trials):
         n = round(6.5 * stream.rate_hz)

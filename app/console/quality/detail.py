@@ -6,9 +6,9 @@ from scipy.signal import welch
 
 from ...live.messages import Log
 from .. import theme
-from ..controls import Panel, Send, button, column, label, row
+from ..controls import Panel, Send, button, column, font, label, row
 from ..electrodes import ElectrodeStates
-from ..plots import add_curve, make_plot
+from ..plots import add_curve, make_plot, pg
 from ..traces.history import History, read_all
 from ..traces.panel import SCALES_UV
 from ..traces.view import TraceView
@@ -31,14 +31,20 @@ class ChannelDetail(Panel):
         self.mark = button("Mark bad", self._toggle_mark)
         self.refer = button("As reference", lambda: self.chosen_as_reference.emit(self._pick))
         self.trace = TraceView(history, annotated=False)
-        self.trace.setMaximumHeight(110)
-        self._plot = make_plot("Hz (grey: a typical channel)", "dB µV²/Hz")
+        self._plot = make_plot("Hz", "dB")
         self._plot.setXRange(0, min(_TOP_HZ, history.stream.rate_hz / 2), padding=0.01)
         self._plot.setYRange(-30, 40, padding=0)
         self._typical = add_curve(self._plot, theme.DIM)
         self.spectrum = add_curve(self._plot, theme.BLUE)
+        note = pg.TextItem("grey: a typical channel", theme.MUTED, anchor=(1, 0))
+        note.setFont(font(10))
+        note.setPos(min(_TOP_HZ, history.stream.rate_hz / 2), 40)
+        self._plot.addItem(note)
         items = (row(self.title, self.refer, self.mark), self.figures, self.trace, self._plot)
-        self.setLayout(column(*items, spacing=3, margin=6))
+        layout = column(*items, spacing=3, margin=6)
+        layout.setStretch(2, 2)
+        layout.setStretch(3, 3)
+        self.setLayout(layout)
         states.selection_changed.connect(self.redraw)
         states.changed.connect(self._refresh)
 
@@ -80,7 +86,7 @@ class ChannelDetail(Panel):
             figures += [
                 f"hum {quality.hum_uv[index]:.1f} µV",
                 f"noise {quality.noise_uv[index]:.1f} µV",
-                f"offset {quality.offset_uv[index] / 1000:.1f} mV",
+                f"offset {quality.offset_uv[index] / 1000:z.1f} mV",
             ]
         self.figures.setText(" · ".join(figures))
         self._plot_spectrum()

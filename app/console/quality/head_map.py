@@ -12,7 +12,7 @@ from .. import theme
 from ..controls import font
 from ..electrodes import ElectrodeStates
 from ..head import head_points, paint_outline
-from ..plots import pg
+from ..plots import pg, translucent
 
 FIGURES = {
     "hum_uv": (HUM_LIMIT_UV, f"{HUM_LIMIT_UV} µV"),
@@ -22,7 +22,7 @@ FIGURES = {
 """The fields of `Quality` that can colour the map, each with the top of its scale."""
 
 _MAX_RADIUS = 20
-_NAMED_RADIUS = 10
+_NAMED_RADIUS = 9
 _SPARE_ROW = 34
 _GOOD = "#2f6f96"
 
@@ -39,7 +39,7 @@ class HeadMap(QWidget):
         self._figure = self._pointed_at = ""
         self._shown: object = None
         self._colors = pg.colormap.get("cividis").getLookupTable(nPts=32, mode="qcolor")
-        self.setMinimumSize(240, 170)
+        self.setMinimumSize(240, 120)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMouseTracking(True)
         states.changed.connect(self._update_if_changed)
@@ -153,8 +153,9 @@ class HeadMap(QWidget):
             painter.setPen(QColor("black" if fill.lightness() > 120 else "white"))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name[:6])
         elif look := states.look(name):
-            box.moveTop(min(point.y() + max(0.7 * radius, 6), self.height() - 12))
-            painter.fillRect(box, QColor(theme.PANEL))
+            top = point.y() + max(0.8 * radius, 6)
+            box.moveTop(top if top + 12 < self.height() else 2 * point.y() - top - 14)
+            painter.fillRect(box, translucent(theme.PANEL, 210))
             painter.setPen(QColor(theme.MUTED if is_marked else look[0]))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name[:6])
 

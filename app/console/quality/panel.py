@@ -2,11 +2,11 @@
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QListWidget, QListWidgetItem
+from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy
 
 from ....analysis.quality.faults import CAP_WORDING
 from .. import theme
-from ..controls import Panel, Stepper, column, label, row
+from ..controls import Pair, Panel, Stepper, column, label, row
 from ..electrodes import FAULT_SIGN, MARKED_SIGN, ElectrodeStates
 from .head_map import HeadMap
 
@@ -24,10 +24,11 @@ class QualityPanel(Panel):
         self.advice.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.advice.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.advice.setWordWrap(True)
-        self.advice.setMinimumHeight(66)
-        layout = column(row(self.summary, self.figure), self.head, self.advice, spacing=4, margin=6)
-        layout.setStretch(1, 3)
-        layout.setStretch(2, 1)
+        self.advice.setMinimumSize(100, 44)
+        self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        body = Pair(self.head, self.advice, (7, 2))
+        layout = column(row(self.summary, self.figure), body, spacing=4, margin=6)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.figure.changed.connect(lambda: self.head.colour_by(self.figure.value))
         self.advice.itemPressed.connect(self._select)

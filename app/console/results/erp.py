@@ -40,6 +40,7 @@ class ErpPanel(Panel):
             entry.hide()
         self.map = ScalpMap(states)
         plotted = column(row(self.title, self.counts, spacing=12), self.plot, row(*self.legend))
+        plotted.setSpacing(2)
         layout = row(plotted, self.map, margin=6)
         layout.setStretch(0, 5)
         layout.setStretch(1, 2)

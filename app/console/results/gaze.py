@@ -27,12 +27,11 @@ class GazePanel(Panel):
         self.status = label(style="muted", elastic=True)
         self.plot = make_plot("", "")
         self.plot.invertY(True)
-        self.plot.getAxis("left").setWidth(32)
         self.trail = add_curve(self.plot, theme.BLUE)
         self.eye = pg.ScatterPlotItem(size=11, brush=theme.YELLOW, pen=None)
         self.plot.addItem(self.eye)
         heading = row(label("Gaze", "heading"), self.status, spacing=12)
-        self.setLayout(column(heading, self.plot, margin=6))
+        self.setLayout(column(heading, self.plot, spacing=2, margin=6))
 
     def add_gaze(self, gaze: Gaze) -> None:
         if len(gaze.times_s) and gaze.samples.shape[1] >= 2:

@@ -61,7 +61,7 @@ class RsaPanel(Panel):
         add_zero_lines(self.plot)
         self.curve = add_curve(self.plot, theme.GROUPS[2], 1.8)
         heading = row(label("RSA", "heading"), self.status, spacing=12)
-        self.setLayout(column(heading, self.plot, margin=6))
+        self.setLayout(column(heading, self.plot, spacing=2, margin=6))
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._attend)
 
@@ -85,7 +85,7 @@ class RsaPanel(Panel):
         if isinstance(result, str):
             self.status.setText(result)
         elif result:
-            self.status.setText(f"{result.n_words} words against the model, untested")
+            self.status.setText(f"{result.n_words} words, not a test")
             self.curve.setData(self._times_ms, result.scores)
             reach = max(0.05, 1.1 * np.abs(np.nan_to_num(result.scores)).max())
             lowest = min(-reach / 3, 1.1 * np.nan_to_num(result.scores).min())

@@ -6,7 +6,7 @@ from PyQt6.QtGui import QWheelEvent
 from ..controls import Panel, Stepper, column, row
 from ..electrodes import ElectrodeStates
 from .history import AS_RECORDED, AVERAGE, MAX_SPAN_S, History
-from .view import TraceView
+from .view import Highlight, TraceView
 
 SCALES_UV = (5, 10, 20, 50, 100, 200, 500, 1000, 5000, 20_000)
 _PAGE_SIZES = (8, 16, 32, 64, 128, 256)
@@ -29,7 +29,7 @@ class TracePanel(Panel):
         self.rows = Stepper("Rows", sizes, n_shown if n_shown <= _FIRST_PAGE_SIZE else 32)
         self.page = Stepper("Channels", self._pages())
         scales = {f"{uv} µV" if uv < 1000 else f"{uv // 1000} mV": uv for uv in SCALES_UV}
-        self.scale = Stepper("Between rows", scales, 200 if n_shown <= 12 else 100)
+        self.scale = Stepper("Between rows", scales, 100)
         self.span = Stepper("Time span", {f"{s} s": s for s in (1, 2, 5, 10, 20, MAX_SPAN_S)}, 10)
         self.highpass = Stepper("High-pass", {"off": 0} | _hertz(0.1, 0.5, 1, 5), 0.5)
         lowpasses = [hz for hz in (15, 30, 45, 70, 100) if hz < 0.45 * stream.rate_hz]
@@ -97,11 +97,14 @@ class TracePanel(Panel):
         self.view.show_channels(self.page.value, self.span.value, self.scale.value)
 
     def _show_states(self) -> None:
-        states = self._states
+        states, names = self._states, self._history.stream.names
         dead = [name for name, f in states.faults.items() if f.kind in ("flat", "saturated")]
-        self._history.set_reference(self.reference.value, {*states.faults, *states.marked}, dead)
-        looks = enumerate(map(states.look, self._history.stream.names))
-        self.view.set_highlights({pick: look for pick, look in looks if look})
+        bad = {*states.faults, *states.marked}
+        self._history.set_reference(self.reference.value, bad, dead)
+        looks = enumerate(map(states.look, names))
+        self.view.set_highlights(
+            {pick: Highlight(*look, names[pick] in bad) for pick, look in looks if look}
+        )
 
 
 def _hertz(*frequencies_hz: float) -> dict[str, float]:

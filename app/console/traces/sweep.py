@@ -39,10 +39,11 @@ class Sweep:
         self.newest_column: int | None = None
         self._columns_per_s = self.width / span_s
         self._origin_s = origin_s
-        row_height = self.height / n_rows
-        self._centres = ((np.arange(n_rows) + 0.5) * row_height).astype(np.float32)
+        centres, row_height = lay_out_rows(self.height, n_rows)
+        self._centres = centres.astype(np.float32)
         self._pixels_per_uv = row_height / uv_per_row
-        self._reach = max(_REACH_ROWS * row_height, _MIN_REACH_PIXELS)
+        self._reaches = (max(_REACH_ROWS * row_height, _MIN_REACH_PIXELS), 0.55 * row_height)
+        self._reach = np.full(n_rows, self._reaches[0], np.float32)
         self._half_width = 0.65 if row_height > 20 else 0.5
         self._shades = np.zeros(n_rows * _SHADES, np.uint32)
         self._tail: tuple[Values, Values] | None = None
@@ -56,6 +57,10 @@ class Sweep:
         cover = (np.arange(1, _SHADES + 1) / _SHADES)[:, None] ** 0.7
         mixed = np.rint(paper + (ink - paper) * cover).astype(np.int64)
         self._shades = ((mixed << shifts).sum(axis=-1).ravel() | 0xFF000000).astype(np.uint32)
+
+    def confine(self, rows: Sequence[bool]) -> None:
+        """Keep these traces within their own rows, so that a wild one hides no other."""
+        self._reach = np.take(self._reaches, np.array(rows, int)).astype(np.float32)
 
     def position(self, time_s: float | Values) -> Values:
         """In columns."""
@@ -106,6 +111,13 @@ class Sweep:
         trace, column = np.divmod(stroke, len(xs))
         shade = trace * _SHADES + (cover * (_SHADES - 0.01)).astype(np.int32)
         self.pixels.ravel()[y * self.width + xs[column]] = self._shades[shade]
+
+
+def lay_out_rows(height: float, n_rows: int) -> tuple[NDArray[np.float64], float]:
+    """Each row's centre, and their distance. The first has room above it for blinks."""
+    headroom = 0.8 if n_rows > 1 else 0
+    row_height = height / (max(n_rows, 1) + headroom)
+    return (np.arange(n_rows) + 0.5 + headroom) * row_height, row_height
 
 
 def column_extremes(

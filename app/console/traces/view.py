@@ -1,5 +1,7 @@
 """The widget that shows a sweep, with channel names, word onsets and gaps around it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PyQt6.QtCore import QPointF, QRect, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -9,15 +11,22 @@ from .. import theme
 from ..controls import font
 from ..plots import translucent
 from .history import History, Onset, read_all
-from .sweep import ERASED_COLUMNS, Sweep
+from .sweep import ERASED_COLUMNS, Sweep, lay_out_rows
 
 _GUTTER = 64
 _WORD_LINE = 15
 _AXIS = 16
-_MIN_NAME_PIXELS = 10
+_MIN_NAME_PIXELS = 8
 _MAX_WORD_WIDTH = 140
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class Highlight(NamedTuple):
+    color: str
+    sign: str = ""
+    """Stands before the channel's name."""
+    is_confined: bool = False
 
 
 class TraceView(QWidget):
@@ -36,14 +45,14 @@ class TraceView(QWidget):
         self.painted_s = -np.inf
         """The time of the newest sample that has been painted."""
         self._annotated = annotated
-        self._highlights: dict[int, tuple[str, str]] = {}
+        self._highlights: dict[int, Highlight] = {}
         self._cursor = history.filtered.cursor()
         self._drawn_s = -np.inf
         self._origin_s: float | None = None
         self._onsets: list[Onset] = []
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(200, 160 if annotated else 60)
+        self.setMinimumSize(200, 120 if annotated else 40)
 
     @property
     def area(self) -> QRect:
@@ -52,18 +61,21 @@ class TraceView(QWidget):
             return self.rect()
         return self.rect().adjusted(_GUTTER, 2 * _WORD_LINE + 2, 0, -_AXIS)
 
+    def row_centres(self) -> np.ndarray:
+        return self.area.top() + lay_out_rows(self.area.height(), len(self.picks))[0]
+
     def show_channels(self, picks: list[int], span_s: float, uv_per_row: float) -> None:
         """Draws everything afresh, as is needed too after a change of filter or reference."""
         self.picks, self.span_s, self.uv_per_row = picks, span_s, uv_per_row
         self.sweep = None
         self.update()
 
-    def set_highlights(self, highlights: dict[int, tuple[str, str]]) -> None:
-        """(colour, sign before the name) by channel; traces take the colour from now on."""
+    def set_highlights(self, highlights: dict[int, Highlight]) -> None:
+        """By channel. What is drawn already keeps its look, which shows when a fault began."""
         if highlights != self._highlights:
             self._highlights = highlights
             if self.sweep:
-                self.sweep.set_colors(self._colors())
+                self._highlight(self.sweep)
             self.update(0, 0, self.area.left(), self.height())
 
     def advance(self) -> None:
@@ -82,8 +94,7 @@ class TraceView(QWidget):
 
     def mousePressEvent(self, a0: QMouseEvent | None) -> None:
         if a0 and self.picks:
-            row = int((a0.position().y() - self.area.top()) / self.area.height() * len(self.picks))
-            self.picked.emit(self.picks[min(max(row, 0), len(self.picks) - 1)])
+            self.picked.emit(self.picks[np.abs(self.row_centres() - a0.position().y()).argmin()])
 
     def paintEvent(self, a0: QPaintEvent | None) -> None:
         assert a0
@@ -120,14 +131,14 @@ class TraceView(QWidget):
             self._origin_s,
             background,
         )
-        self.sweep.set_colors(self._colors())
+        self._highlight(self.sweep)
         self.update()
         return self.sweep
 
-    def _colors(self) -> list[int]:
-        plain = [(theme.TRACES[pick % 2], "") for pick in self.picks]
-        chosen = map(self._highlights.get, self.picks, plain)
-        return [QColor(color).rgb() & 0xFFFFFF for color, _ in chosen]
+    def _highlight(self, sweep: Sweep) -> None:
+        looks = [self._highlights.get(p) or Highlight(theme.TRACES[p % 2]) for p in self.picks]
+        sweep.set_colors([QColor(look.color).rgb() & 0xFFFFFF for look in looks])
+        sweep.confine([look.is_confined for look in looks])
 
     def _x(self, sweep: Sweep, column: float) -> float:
         return self.area.left() + column % sweep.width / self.devicePixelRatioF()
@@ -190,18 +201,18 @@ class TraceView(QWidget):
 
     def _paint_names(self, painter: QPainter) -> None:
         area, names = self.area, self.history.stream.names
-        row_height = area.height() / max(len(self.picks), 1)
+        centres, row_height = lay_out_rows(area.height(), len(self.picks))
         every = int(np.ceil(_MIN_NAME_PIXELS / row_height))
-        painter.setFont(font(int(np.clip(row_height * every, _MIN_NAME_PIXELS, 12))))
+        painter.setFont(font(int(min(row_height * every + 1, 12))))
         marked = [row for row, pick in enumerate(self.picks) if pick in self._highlights]
         for row, pick in enumerate(self.picks):
             is_crowded = row % every or any(abs(row - other) < every for other in marked)
             if row in marked or not is_crowded:
-                color, sign = self._highlights.get(pick, (theme.MUTED, ""))
+                color, sign, _ = self._highlights.get(pick) or Highlight(theme.MUTED)
                 text = painter.fontMetrics().elidedText(
                     f"{sign} {names[pick]}".strip(), Qt.TextElideMode.ElideMiddle, _GUTTER - 6
                 )
-                box = QRectF(0, area.top() + (row + 0.5) * row_height - 8, _GUTTER - 6, 16)
+                box = QRectF(0, area.top() + centres[row] - 8, _GUTTER - 6, 16)
                 painter.setPen(QColor(color))
                 painter.drawText(box, _RIGHT, text)
 
