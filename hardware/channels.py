@@ -71,9 +71,9 @@ class Layout:
 
     def scale(self, reordered: NDArray, dtype: str) -> NDArray[np.floating]:
         """`convert` for values that are in order already. It may overwrite them."""
-        converted = reordered.astype(dtype, copy=False)
         if any(scale != 1 for scale in self.scales):
-            converted *= np.array(self.scales, dtype)
+            reordered = reordered * np.array(self.scales)
+        converted = reordered.astype(dtype, copy=False)
         for index, channel in enumerate(self.channels):
             if channel.kind == "stim":
                 words = np.rint(np.nan_to_num(converted[:, index]).clip(-(2**31), 2**31))

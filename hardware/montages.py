@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import mne
@@ -35,14 +36,17 @@ def apply_montage(channels: Sequence[Channel], montage: str = "") -> list[Channe
         return list(channels)
     if not montage and any(channel.position_m for channel in electrodes):
         return list(channels)
-    numbered = all(map(_NUMBERED.fullmatch, names))
-    by_input = names == biosemi_labels(len(names))
-    is_large_cap = by_input and len(names) in (128, 160, 256)
-    if not montage and not is_large_cap and (numbered or by_input):
+    cap = _unnamed_inputs(names)
+    is_large_cap = len(cap) in (128, 160, 256) and cap[0] == "A1"
+    if not montage and not is_large_cap and 2 * len(cap) > len(names):
         return list(channels)
-    positions = _positions(montage or (f"biosemi{len(names)}" if is_large_cap else TEN_FIVE))
-    if (numbered or by_input) and len(positions) == len(names):
-        new_names = dict(zip(names, positions, strict=True))
+    positions = _positions(montage or (f"biosemi{len(cap)}" if is_large_cap else TEN_FIVE))
+    if len(positions) == len(cap):
+        new_names = dict(zip(cap, positions, strict=True))
+        if twice := set(positions).intersection(c.name for c in channels if c.name not in cap):
+            raise HardwareError(
+                f"The montage {montage} has a '{min(twice)}' already. Rename yours."
+            )
         channels = [replace(c, name=new_names.get(c.name, c.name)) for c in channels]
         names = list(positions)
     by_key = {_key(name): position for name, position in positions.items()}
@@ -53,9 +57,19 @@ def apply_montage(channels: Sequence[Channel], montage: str = "") -> list[Channe
             f"The montage {montage} has no place for most channels ({', '.join(names[:4])}, …). "
             f"Name the channels as it does ({', '.join(list(positions)[:4])}, …) or choose another."
         )
+    # Electrodes beside the cap, such as the mastoids, are known by their 10-05 names.
+    extras = {_key(c.name) for c in electrodes[len(cap) :]}
+    by_key = {_key(n): p for n, p in _positions(TEN_FIVE).items() if _key(n) in extras} | by_key
     return [
         replace(c, position_m=by_key.get(_key(c.name))) if c.kind == "eeg" else c for c in channels
     ]
+
+
+def _unnamed_inputs(names: list[str]) -> list[str]:
+    """The first electrodes, for as long as they are called A1, A2, … or Ch1, Ch2, …"""
+    labels = iter(biosemi_labels(len(names)))
+    by_input = list(takewhile(lambda name: name == next(labels), names))
+    return by_input or list(takewhile(_NUMBERED.fullmatch, names))
 
 
 def _key(name: str) -> str:

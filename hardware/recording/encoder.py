@@ -41,10 +41,12 @@ class Encoder:
     def __init__(self) -> None:
         self._tallies: dict[int, _Tally] = {}
 
-    def start(self, stream: StreamInfo | None, latency_s: float, photodiode: str) -> bytes:
+    def start(
+        self, stream: StreamInfo | None, latency_s: float, photodiode: str, started: datetime | None
+    ) -> bytes:
         header = {
             "version": "1.0",
-            "datetime": datetime.now().astimezone().isoformat(timespec="seconds"),
+            "datetime": (started or datetime.now()).astimezone().isoformat(timespec="seconds"),
             "wordlock": {"format": xdf.FORMAT_VERSION, "version": version("wordlock")},
         }
         parts = [xdf.MAGIC, xdf.chunk(xdf.FILE_HEADER, to_xml(header))]

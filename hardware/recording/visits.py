@@ -136,10 +136,6 @@ def live_epochs_path(recording_path: Path) -> Path:
     return recording_path.with_name(f"{recording_path.stem}_live-epo.fif")
 
 
-def live_epochs_path(recording_path: Path) -> Path:
-    return recording_path.with_name(f"{recording_path.stem}_live-epo.fif")
-
-
 def find_visits(recordings_dir: Path) -> list[Visit]:
     """In order of participant and session. `unused_files` names whatever belongs to none."""
     return _gather(Path(recordings_dir))[0]
@@ -159,6 +155,15 @@ def find_visit(
     return min(visits, key=lambda visit: visit.purpose != "real", default=None)
 
 
+def visit_of(recording: "Recording") -> Visit | None:
+    """One file as a visit of its own, if it is a run's."""
+    fields = recording.session
+    if "participant" not in fields:
+        return None
+    part = Part(recording.path, True, (recording.path,) if "imported" in fields else ())
+    return Visit(*_key(fields), fields, (part,))
+
+
 def unused_files(recordings_dir: Path) -> dict[Path, str]:
     """The XDF files that are part of no visit, and why."""
     return _gather(Path(recordings_dir))[1]
@@ -172,13 +177,12 @@ def _gather(folder: Path) -> tuple[list[Visit], dict[Path, str]]:
         try:
             index, entry = _head(path)
             fields = entry.fields
-            participant, session = str(fields["participant"]), int(fields.get("session", 1))
+            key = _key(fields)
         except (HardwareError, OSError) as error:
             unused[path] = str(error)
         except (KeyError, TypeError, ValueError):
             unused[path] = f"{path} does not say whose recording it is."
         else:
-            key = (participant, session, str(fields.get("purpose", "real")))
             start = (
                 *key,
                 entry.time_s,
@@ -191,6 +195,11 @@ def _gather(folder: Path) -> tuple[list[Visit], dict[Path, str]]:
                 unused[path] = f"{path} is a copy of {seen[start].name}."
     visits = [Visit(*key, found[0][1].fields, _parts(found)) for key, found in heads.items()]
     return sorted(visits, key=lambda v: (_natural(v.participant), v.session, v.purpose)), unused
+
+
+def _key(fields: dict[str, Any]) -> tuple[str, int, str]:
+    session, purpose = fields.get("session", 1), fields.get("purpose", "real")
+    return str(fields["participant"]), int(session), str(purpose)
 
 
 def _head(path: Path) -> tuple[Index, LogEntry]:

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,6 +46,7 @@ class Recorder:
         stream: StreamInfo | None,
         latency_s: float = 0.0,
         photodiode: str = "",
+        started: datetime | None = None,
     ) -> None:
         """`latency_s` is what the live clock subtracts; `photodiode` names a channel."""
         self.path = Path(path)
@@ -59,7 +61,7 @@ class Recorder:
         self._unwritten = (b"", 0)
         self._file = DurableFile(self.path)
         try:
-            self._file.append(self._encoder.start(stream, latency_s, photodiode))
+            self._file.append(self._encoder.start(stream, latency_s, photodiode, started))
         except OSError as error:
             self._file.close()
             self.path.unlink()
