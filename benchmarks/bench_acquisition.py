@@ -1,12 +1,13 @@
 """What recording costs while it runs, and whether the largest BioSemi loses anything.
 
-CPU: another process sends 137 channels at 2048 Hz in real time, 16 samples a packet, once as an
-LSL stream and once as ActiView's bytes. Wordlock records them to disk and runs the whole online
-thread (filters, electrode quality). MNE-LSL's StreamLSL takes the same LSL stream at the same
-polling interval with the same band-pass and notch, and records nothing. Each runs in a fresh
-process; the figure is all its threads' CPU time over wall time, for 8 s after 2 s of warming up.
+CPU: another process sends 137 channels at 2048 Hz in real time, 16 samples a packet. Wordlock
+records the LSL stream to disk and filters it with the online chain, stepped as the online thread
+steps it. MNE-LSL's StreamLSL takes the same stream at the same polling interval with the same
+band-pass and notch, and records nothing. A second row adds all else that the online thread does
+(electrode quality, blinks), on ActiView's bytes. Each runs in a fresh process; the figure is all
+its threads' CPU time over wall time, for 6 s after 2 s of warming up.
 
-Loss: the ActiView emulator sends 265 channels at 16,384 Hz for 10 s, in real time, and the file
+Loss: the ActiView emulator sends 265 channels at 16,384 Hz for 8 s, in real time, and the file
 is compared with what was sent, count for count.
 """
 
@@ -23,24 +24,28 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
+from wordlock.analysis.online.chain import CausalChain
 from wordlock.analysis.online.settings import OnlineSettings
 from wordlock.analysis.online.thread import OnlineThread
+from wordlock.analysis.online.updates import OnlineFailure
 from wordlock.hardware.acquisition import Acquisition
 from wordlock.hardware.emulators.create import create_emulator
-from wordlock.hardware.lsl import now_s
+from wordlock.hardware.lsl import THIS_COMPUTER_ONLY, now_s
 from wordlock.hardware.publish import eeg_outlet
 from wordlock.hardware.recording.reader import open_recording
 from wordlock.hardware.settings import AmplifierSettings
 from wordlock.hardware.sources.actiview_wire import UV_PER_COUNT, Layout
 from wordlock.hardware.sources.address import create_source
 from wordlock.hardware.sources.lsl_stream import POLL_S
+from wordlock.hardware.stream import StreamInfo
 
 from .harness import Row
 
-WARM_UP_S, MEASURED_S = 2, 8
+WARM_UP_S, MEASURED_S = 2, 6
 USUAL, LARGEST = Layout(), Layout(256, rate=16384)
 PACKET_SAMPLES = 16
 MAINS_HZ = 50
+STEP_S = 0.1
 
 
 class Cycle:
@@ -88,34 +93,54 @@ def sending(send: Callable, layout: Layout) -> Iterator[tuple[str, Connection]]:
         sender.join()
 
 
-def cpu_share() -> float:
-    time.sleep(WARM_UP_S)
+def cpu_share(spend: Callable[[float], None] = time.sleep) -> float:
+    spend(WARM_UP_S)
     cpu_s, wall_s = time.process_time(), time.perf_counter()
-    time.sleep(MEASURED_S)
+    spend(MEASURED_S)
     return (time.process_time() - cpu_s) / (time.perf_counter() - wall_s)
 
 
-def wordlock_share(address: str) -> float:
-    updates: list[object] = []
+@contextmanager
+def recording(address: str) -> Iterator[tuple[Acquisition, StreamInfo]]:
     with (
         tempfile.TemporaryDirectory() as folder,
         Acquisition(create_source(address), AmplifierSettings()) as acquisition,
     ):
         stream = acquisition.open(30, Path(folder) / "run.xdf")
         assert stream
+        yield acquisition, stream
+    assert acquisition.health().n_samples > MEASURED_S * stream.rate_hz
+
+
+def filtering_share(address: str) -> float:
+    with recording(address) as (acquisition, stream):
+        chain, cursor = CausalChain(stream, OnlineSettings(), MAINS_HZ), acquisition.ring.cursor()
+
+        def filter_for(duration_s: float) -> None:
+            for _ in range(round(duration_s / STEP_S)):
+                time.sleep(STEP_S)
+                if chunk := cursor.read():
+                    chain.feed(chunk.samples, chunk.times_s, chunk.after_gap)
+                    chain.take_epochs()
+
+        return cpu_share(filter_for)
+
+
+def online_share(address: str) -> float:
+    updates: list[object] = []
+    with recording(address) as (acquisition, stream):
         online = OnlineThread(acquisition, stream, OnlineSettings(), MAINS_HZ, None, updates.append)
         online.start()
         share = cpu_share()
         online.stop()
-    if failures := [update for update in updates if type(update).__name__ == "OnlineFailure"]:
-        raise RuntimeError(failures[0])
-    assert acquisition.health().n_samples > MEASURED_S * stream.rate_hz
+    assert updates and not any(isinstance(update, OnlineFailure) for update in updates)
     return share
 
 
 def mne_lsl_share(address: str) -> float:
     import mne_lsl
 
+    mne_lsl.lsl.set_config_content(THIS_COMPUTER_ONLY)  # It brings a liblsl of its own.
     mne_lsl.set_log_level("error")
     stream = mne_lsl.stream.StreamLSL(bufsize=2, name=address.removeprefix("lsl://"))
     stream.connect(acquisition_delay=POLL_S, timeout=30)
@@ -159,17 +184,17 @@ def largest_row() -> Row:
 
 
 def run() -> Iterable[Row]:
-    job = "Record and filter 137 channels at 2048 Hz"
     with sending(send_lsl, USUAL) as (address, _):
-        ours, peer = (in_fresh_process(m, address) for m in (wordlock_share, mne_lsl_share))
+        ours, peer = (in_fresh_process(m, address) for m in (filtering_share, mne_lsl_share))
     yield Row(
-        f"{job}, from LSL",
+        "Record and filter 137 channels at 2048 Hz",
         f"{ours:.1%} of a core ({peer / ours:.1f}×)",
         f"MNE-LSL {peer:.1%}",
         "5%, 2×",
         ours <= min(0.05, peer / 2),
     )
     with sending(send_actiview, USUAL) as (address, _):
-        ours = in_fresh_process(wordlock_share, address)
-    yield Row(f"{job}, from ActiView", f"{ours:.1%} of a core", "", "5%", ours <= 0.05)
+        ours = in_fresh_process(online_share, address)
+    job = "Record 137 channels at 2048 Hz with the whole online thread"
+    yield Row(job, f"{ours:.1%} of a core", "", "5%", ours <= 0.05)
     yield largest_row()

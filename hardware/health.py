@@ -83,7 +83,7 @@ class StreamWatch:
     def __init__(self, stream: StreamInfo, time_s: float) -> None:
         self._stream = stream
         self._status = StatusReader(stream)
-        self._faults: set[str] = set()
+        self._unchecked: list[Block] = []
         self._heard_s = time_s
         self._block_sizes: deque[int] = deque([0], maxlen=4)
         self._window_start_s: float | None = None
@@ -94,9 +94,12 @@ class StreamWatch:
         self._sized_s = -np.inf
 
     def observe(self, block: Block, time_s: float) -> None:
+        """Only notes the block: looking at many together costs a fraction as much."""
         self._heard_s = time_s
+        self._unchecked.append(block)
+
+    def _examine(self, block: Block) -> None:
         self._block_sizes.append(len(block.samples))
-        self._faults.update(self._status.count_faults(block.samples))
         self._n_in_window += len(block.samples) + block.n_lost_before
         if self._window_start_s is None or block.new_segment:
             self._window_start_s, self._n_in_window = block.arrival_s, 0
@@ -115,8 +118,11 @@ class StreamWatch:
 
     def take_problems(self, time_s: float, stall_advice: str = "") -> dict[str, str]:
         """Silence, a wrong rate or unit, and the status word's faults since the last call."""
-        problems = {fault: FAULT_ADVICE[fault] for fault in sorted(self._faults)}
-        self._faults.clear()
+        blocks, self._unchecked = self._unchecked, []
+        for block in blocks:
+            self._examine(block)
+        faults = self._status.count_faults([block.samples for block in blocks])
+        problems = {fault: FAULT_ADVICE[fault] for fault in faults}
         if self._is_stalled(time_s):
             advice = stall_advice or "Check its power, cables and program."
             problems["stall"] = f"No samples are coming from {self._stream.name}. {advice}"

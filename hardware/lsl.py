@@ -23,16 +23,16 @@ from .sources.foreign_clock import StampCheck
 LINK_ERRORS = (LostError, LslTimeoutError)
 CONNECT_TIMEOUT_S = 3.0
 _QUIET = "[log]\nlevel = -3\n"
-_THIS_COMPUTER = """
+THIS_COMPUTER_ONLY = f"""{_QUIET}
 [ports]
 IPv6 = disable
 [multicast]
 ResolveScope = machine
 ListenAddress = 127.0.0.1
-Interfaces = {127.0.0.1}
-MachineAddresses = {127.0.0.1}
+Interfaces = {{127.0.0.1}}
+MachineAddresses = {{127.0.0.1}}
 [lab]
-KnownPeers = {127.0.0.1}
+KnownPeers = {{127.0.0.1}}
 """
 _confined = True
 """Whether every stream that can be seen is on this computer, and so shares its clock."""
@@ -50,7 +50,7 @@ def set_discovery(lab_network: bool) -> None:
     if _lab_has_own_configuration():
         _confined = False
     else:
-        pylsl.set_config_content(_QUIET if lab_network else _QUIET + _THIS_COMPUTER)
+        pylsl.set_config_content(_QUIET if lab_network else THIS_COMPUTER_ONLY)
         _confined &= not lab_network
 
 
@@ -148,6 +148,9 @@ class Inlet:
         self._offset_s = 0.0 if _confined else self._inlet.time_correction(CONNECT_TIMEOUT_S)
         self._inlet.open_stream(CONNECT_TIMEOUT_S)
         self._max_samples = max(256, int(self.rate_hz / 4))
+        # Fresh memory for each pull would cost more than the pull.
+        shape = self._max_samples, found.channel_count()
+        self._space = None if self.carries_text else np.empty(shape, self._inlet.np_dtype)
 
     @staticmethod
     def identify(found: Any) -> tuple[object, ...]:
@@ -159,15 +162,18 @@ class Inlet:
         return self.identity in map(self.identify, streams)
 
     def pull(self, timeout_s: float) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        """All that has arrived, after waiting up to `timeout_s` for the first sample."""
-        samples, times_s = self._inlet.pull_chunk(0.0, self._max_samples)
+        """All that has arrived, after waiting up to `timeout_s` for the first sample.
+
+        The next pull overwrites the samples.
+        """
+        pull = self._inlet.pull_chunk
+        samples, times_s = pull(0.0, self._max_samples, self._space)
         if not len(times_s) and timeout_s:
-            samples, times_s = self._inlet.pull_chunk(timeout_s, self._max_samples, min_samples=1)
+            samples, times_s = pull(timeout_s, self._max_samples, self._space, min_samples=1)
         if len(times_s) and not _confined:
             with suppress(*LINK_ERRORS):  # These samples are kept whatever became of the sender.
                 self._offset_s = self._inlet.time_correction(CONNECT_TIMEOUT_S)
-        # A copy, so that a short block does not keep the whole receiving array alive.
-        return np.array(samples), np.asarray(times_s) + self._offset_s
+        return samples, times_s + self._offset_s
 
 
 class Follower:
@@ -212,7 +218,7 @@ class Follower:
     def _receive(self, inlet: Inlet, timeout_s: float) -> bool:
         samples, times_s = inlet.pull(timeout_s)
         if len(times_s):
-            self._received.append((inlet, samples, self.stamps.vet_times(times_s, now_s())))
+            self._received.append((inlet, samples.copy(), self.stamps.vet_times(times_s, now_s())))
         return len(times_s) > 0
 
 

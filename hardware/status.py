@@ -37,26 +37,27 @@ def trigger_codes(stream: StreamInfo, words: ArrayLike) -> NDArray[np.int64]:
 
 def status_faults(stream: StreamInfo, samples: NDArray[np.floating]) -> dict[str, int]:
     """How many of the (n_samples, n_channels) `samples` show each fault of FAULT_ADVICE."""
-    return StatusReader(stream).count_faults(samples)
+    return StatusReader(stream).count_faults([samples])
 
 
 class StatusReader:
-    """`status_faults` for one block after another."""
+    """`status_faults` for many blocks of one stream."""
 
     def __init__(self, stream: StreamInfo) -> None:
         self._device = stream.device
         self._picks = np.array(stream.picks("stim"), int)
 
-    def count_faults(self, samples: NDArray[np.floating]) -> dict[str, int]:
-        if not self._picks.size:
+    def count_faults(self, blocks: list[NDArray[np.floating]]) -> dict[str, int]:
+        if not (self._picks.size and blocks):
             return {}
         counts = {}
         if self._device == "beats":
-            words = samples[:, self._picks].astype(np.int64)
+            words = np.concatenate([samples[:, self._picks] for samples in blocks]).astype(np.int64)
             misread = (words >> 20 != BEATS_GOOD_STATUS >> 20).any(axis=1)
             counts["converter"] = np.count_nonzero(misread)
         elif self._device.startswith("biosemi"):
-            words = samples[:, self._picks[0]].astype(np.int64)
+            pick = int(self._picks[0])
+            words = np.concatenate([samples[:, pick] for samples in blocks]).astype(np.int64)
             n_set = np.count_nonzero(words & BIOSEMI_CMS_BIT)
             # The USB driver's word, which BioSemi's LSL app forwards, has this bit inverted.
             counts["cms"] = n_set if self._device == "biosemi-usb" else len(words) - n_set

@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
+from ..errors import HardwareError
 from ..lsl import set_discovery
 from ..settings import AmplifierSettings
 from ..stream import Source

@@ -165,10 +165,12 @@ def test_the_largest_system_is_taken():
 
 
 def test_cms_and_battery_raise_alarms():
-    with create_emulator("emulator://biosemi?channels=8") as emulator:  # noqa: SIM117
-        with acquiring(emulator.address) as acquisition:
-            assert acquisition.health().cms_in_range is True
-            emulator.cms_in_range, emulator.battery_low = False, True
-            wait_until(lambda: {"cms", "battery"} <= alarms_of(acquisition).keys())
-            health = acquisition.health()
+    with (
+        create_emulator("emulator://biosemi?channels=8") as emulator,
+        acquiring(emulator.address) as acquisition,
+    ):
+        assert acquisition.health().cms_in_range is True
+        emulator.cms_in_range, emulator.battery_low = False, True
+        wait_until(lambda: {"cms", "battery"} <= alarms_of(acquisition).keys())
+        health = acquisition.health()
     assert (health.cms_in_range, health.battery_low) == (False, True)

@@ -28,17 +28,19 @@ LENGTH_S = 5.0
 
 def record(device, faults, path):
     held = set()
-    with emulated(device, faults) as (emulator, noise):
-        with acquiring(emulator.address, path) as acquisition:
+    with (
+        emulated(device, faults) as (emulator, noise),
+        acquiring(emulator.address, path) as acquisition,
+    ):
 
-            def has_run_its_course():
-                held.add(acquisition.health().must_hold)
-                is_calm = not acquisition.health().must_hold
-                return is_calm and noise.times_s[-1] - noise.times_s[0] > LENGTH_S
+        def has_run_its_course():
+            held.add(acquisition.health().must_hold)
+            is_calm = not acquisition.health().must_hold
+            return is_calm and noise.times_s[-1] - noise.times_s[0] > LENGTH_S
 
-            wait_until(has_run_its_course)
-            emulator.close()
-            wait_until(lambda: acquisition.ring.n_written >= emulator.n_sent)
+        wait_until(has_run_its_course)
+        emulator.close()
+        wait_until(lambda: acquisition.ring.n_written >= emulator.n_sent)
     return SimpleNamespace(noise=noise, path=path, held=True in held, streams=load_streams(path))
 
 
@@ -90,8 +92,10 @@ def test_faults_hold_a_packet_back(faults, ready_s, released_s):
 
 
 def test_an_emulator_drops_and_drifts_as_asked():
-    with emulated("beats", Faults(drift_ppm=1e4, drops=((0.1, 0.2),))) as (emulator, noise):
-        with acquiring(emulator.address) as acquisition:
-            wait_until(lambda: acquisition.ring.n_written > 100)
+    with (
+        emulated("beats", Faults(drift_ppm=1e4, drops=((0.1, 0.2),))) as (emulator, noise),
+        acquiring(emulator.address) as acquisition,
+    ):
+        wait_until(lambda: acquisition.ring.n_written > 100)
     steps = np.diff(noise.times_s) * 505
     assert sorted(set(np.round(steps, 3))) == [1, 103]

@@ -183,9 +183,11 @@ def test_published_eeg_arrives_as_it_is(monkeypatch):
     name = f"{PUBLISHED_NAME} {unique_name()}"
     monkeypatch.setattr("wordlock.hardware.acquisition.PUBLISHED_NAME", name)
     study = {"publish": True, "channel_types": {"EX1": "eeg"}}
-    with acquiring("emulator://biosemi?channels=8", **study) as ours:  # noqa: SIM117
-        with acquiring(f"lsl://{name}") as theirs:
-            received = theirs.ring.chunks_from(0, 0)[0]
+    with (
+        acquiring("emulator://biosemi?channels=8", **study) as ours,
+        acquiring(f"lsl://{name}") as theirs,
+    ):
+        received = theirs.ring.chunks_from(0, 0)[0]
     assert theirs.stream.channels == ours.stream.channels
     assert (theirs.stream.device, theirs.stream.full_scale_uv) == ("biosemi", 262_144)
     sent = np.vstack([chunk.samples for chunk in ours.ring.chunks_from(0, 0)])
