@@ -23,6 +23,7 @@ from .messages import Command, RunState, Scene
 from .progress import RunPlan
 from .stage import Show
 from .supervisor import Supervisor
+from .vsync import vsync_probe
 
 
 def tell(message: str) -> None:
@@ -71,6 +72,8 @@ def conduct(
         marker_stream,
     )
     with ExitStack() as stack:
+        is_real = enrolment.purpose == "real"
+        require_vsync = stack.enter_context(vsync_probe(settings.display)) if is_real else None
         address = study.source
         if address and address.lower().startswith("emulator://"):
             from ...experiments.simulation.responses import Lexicon
@@ -86,6 +89,8 @@ def conduct(
         ticket, link = stack.enter_context(
             launched(address, settings.amplifier, scene, plan, wait_s)
         )
+        if require_vsync:
+            require_vsync()
         ticket.save(ticket_path(study.root))
         stack.callback(ticket_path(study.root).unlink, missing_ok=True)
         show = Show(schedule, settings, marker_stream, enrolment.purpose, automatic)

@@ -158,3 +158,10 @@ def test_an_unreachable_amplifier_gets_one_sentence(tmp_path, wordlock):
     result = wordlock("run", study.root, "--participant", "01", "--wait", 1, fails=True)
     assert "ActiView" in result.stderr.splitlines()[-1]
     assert not find_visits(study.recordings_dir)
+
+
+def test_a_real_participant_is_not_recorded_on_a_screen_without_vsync(tmp_path, wordlock):
+    study = create_study(tmp_path / "study", "reading", {"amplifier": {"source": "none"}})
+    result = wordlock("run", study.root, "--participant", "01", "--no-console", fails=True)
+    assert "no vsync" in result.stderr
+    assert not list(study.root.rglob("*.xdf"))
