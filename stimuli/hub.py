@@ -88,7 +88,7 @@ def _is_complete(folder: Path) -> bool:
 
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
-    from tqdm import tqdm
+    from tqdm.auto import tqdm
 
     class TerminalOnlyBar(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:

@@ -8,9 +8,9 @@ from .qa.recipe import DEFAULT_ANSWERER
 class MaterialsSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
     """What the participants read."""
 
-    language: str = Field("en", pattern=r"^[a-z]{2,3}$")
+    language: str = Field(default="en", pattern=r"^[a-z]{2,3}$")
     """The language of the texts, as a short code such as en, de or zh."""
-    texts: str = Field("texts", min_length=1)
+    texts: str = Field(default="texts", min_length=1)
     """The file in materials/ (or folder of .txt files) with the texts; its ending is optional."""
     questions: str = "questions"
     """The file in materials/ with the comprehension questions, if there are any."""
@@ -20,7 +20,7 @@ class MaterialsSettings(BaseModel, frozen=True, extra="forbid", use_attribute_do
     """The column with the texts, if not text or sentence; "start+*noun*+end" joins three."""
     item_column: str = ""
     """The column that says which texts are variants of one item, if it is not called item."""
-    word_separator: str = Field("", max_length=3)
+    word_separator: str = Field(default="", max_length=3)
     """A sign such as | that separates the words or phrases to show, in place of spaces."""
     only: list[str] = []
     """The ids of the texts to use, in this order; leave it empty to use them all."""
@@ -33,13 +33,13 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """The Hugging Face model that says how unexpected each word is, or "" for none."""
     start_token: bool = True
     """Whether that model sees a start token, without which a first word has no surprisal."""
-    vectors: list[str] = Field(["openai-community/gpt2"], min_length=1)
+    vectors: list[str] = Field(default=["openai-community/gpt2"], min_length=1)
     """Models or vector files to compare with the EEG, the main one first; name@8 picks layer 8."""
     tagger: str = ""
     """The spaCy pipeline that finds fact words; "" is the small one of the study's language."""
     background_corpus: str = ""
     """A file of many texts in materials/ for TF-IDF; "" uses the language's word frequencies."""
-    tfidf_share: float = Field(0.39, gt=0, lt=1)
+    tfidf_share: float = Field(default=0.39, gt=0, lt=1)
     """The share of each text's words, highest TF-IDF first, that count as fact words."""
     answerer: str = DEFAULT_ANSWERER
     """The model that finds the answers to open and multiple-choice questions, or "" for none."""

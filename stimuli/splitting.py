@@ -77,7 +77,8 @@ def count_letters(word: str) -> int:
 
 def _mark_targets(text: str) -> str:
     def mark(match: regex.Match[str]) -> str:
-        return regex.sub(r"\w+", lambda word: word.group() + _MARK, match.group(1))
+        marked, n_words = regex.subn(r"\w+", lambda word: word[0] + _MARK, match[1])
+        return marked if n_words else marked + _MARK
 
     return _TARGET.sub(mark, text)
 

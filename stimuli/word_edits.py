@@ -74,7 +74,7 @@ def read_edits(path: Path, record: Record, texts: dict[str, list[str]], language
     saved: dict[str, dict[int, dict[str, str]]] = {}
     for number, row in zip(table.index, table.to_dict("records"), strict=True):
         where = f"{path.name} row {number}"
-        name = row["text_id"]
+        name = str(row["text_id"])
         rows = saved.setdefault(
             name if name in known_ids else by_number.get(as_number(name), name), {}
         )

@@ -19,7 +19,6 @@ from ..splitting import Span
 BATCH_PIECES = 1024
 QUERY_BLOCK = 128
 VOCABULARY_BLOCK = 2048
-START_PIECE = 50256
 # The original design and vocabulary. Any variation on them is left to transformers.
 _DESIGN = {
     "activation_function": "gelu_new",
@@ -27,7 +26,7 @@ _DESIGN = {
     "scale_attn_by_inverse_layer_idx": False,
     "scale_attn_weights": True,
     "tie_word_embeddings": True,
-    "vocab_size": START_PIECE + 1,
+    "vocab_size": 50257,
 }
 _TOKENIZER = {"add_prefix_space": False, "bos_token": "<|endoftext|>"}
 _FUTURE = np.triu(np.full((QUERY_BLOCK, QUERY_BLOCK), -np.inf, np.float32), 1)
@@ -102,7 +101,8 @@ class Gpt2:
         return [each.ids for each in encoded], [each.offsets for each in encoded]
 
     def special_pieces(self, start_token: bool) -> tuple[list[int], list[int]]:
-        return [self.tokenizer.token_to_id(_TOKENIZER["bos_token"])] * start_token, []
+        start = self.tokenizer.token_to_id(_TOKENIZER["bos_token"])
+        return [start] if start_token and start is not None else [], []
 
     def best_order(self, texts: list[list[int]]) -> list[int]:
         return sorted(range(len(texts)), key=texts.__getitem__)

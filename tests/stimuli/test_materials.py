@@ -24,6 +24,7 @@ def load(tmp_path):
     [
         ('She hasn\'t re-read the naïve "plan".', 'She hasn\'t re-read the naïve "plan".', ()),
         ("her *heeled boots* .", "her heeled boots.", (2, 3)),
+        ("on earth *—*", "on earth —", (3,)),
         ("Il dit « *oui* » !", "Il dit «oui»!", (3,)),
         ("a f**k and 2*3*4 – so", "a f**k and 2*3*4 – so", ()),
         ("cafe\u0301\u00a0au\u00adlait", "café aulait", ()),
@@ -152,7 +153,8 @@ def test_errors_name_the_file_and_row(load, files, message):
         ("kiloword_metadata.csv", "", 960, 0, "film"),
         ("kutas_1993_sentences.csv", "", 350, 0, "She put on her high heeled boots."),
         ("naturalstories_all_stories.tok", "", 10, 0, "If you were to journey"),
-        ("provo_luke2018.tsv", "FullSentence_SentLevelMarked", 2688, 2688, "There are"),
+        # Three of its cells hold nothing but an asterisk.
+        ("provo_luke2018.tsv", "FullSentence_SentLevelMarked", 2688, 2685, "There are"),
         ("psychopy_stroop.csv", "", 6, 0, "red"),
         ("psychopy_stroop.xlsx", "", 12, 0, "red"),
         ("ucl_item-set.csv", "sentence+*word*", 1726, 1726, "Arthur placed the"),
