@@ -1,6 +1,7 @@
 """Where electrodes are: their positions, their neighbours and the groups they form."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import mne
 import numpy as np
@@ -13,6 +14,9 @@ from .errors import AnalysisError
 MIN_PLACED = 4
 CENTRAL_DEG = 25
 """How far the central band reaches from the vertex. It parts F from FC and CP from P."""
+CPZ_DEG = -22
+CENTROPARIETAL_DEG = 29
+"""Around CPz, this takes in Cz, CP1, CP2 and Pz."""
 
 
 def positions_m(info: mne.Info) -> NDArray[np.float64]:
@@ -69,28 +73,34 @@ def find_channels(wanted: Sequence[str], names: Sequence[str], where: str) -> li
 
 def channel_groups(info: mne.Info, declared: Mapping[str, Sequence[str]]) -> dict[str, list[int]]:
     """The declared groups, or else all electrodes and three bands from front to back."""
-    names = info["ch_names"]
-    if declared:
-        return {
-            group: find_channels(wanted, names, f"[analysis] channel_groups.{group}")
-            or list(range(len(names)))
-            for group, wanted in declared.items()
-        }
-    groups = {"Overall": list(range(len(names)))}
-    if all_placed(info):
-        forward_deg = np.degrees(np.arcsin(directions(positions_m(info))[:, 1]))
-        forward_deg -= _vertex_offset_deg(names, forward_deg)
-        bands = {
-            "Frontal": forward_deg > CENTRAL_DEG,
-            "Central": np.abs(forward_deg) <= CENTRAL_DEG,
-            "Parietal": forward_deg < -CENTRAL_DEG,
-        }
-        groups |= {
-            band: np.flatnonzero(inside).tolist()
-            for band, inside in bands.items()
-            if 1 < inside.sum() < len(names)
-        }
+    names, regions = info["ch_names"], _regions(info)
+    everyone = list(range(len(names)))
+    if not declared:
+        bands = {band: regions.get(band.lower(), []) for band in ("Frontal", "Central", "Parietal")}
+        parts = {band: rows for band, rows in bands.items() if 1 < len(rows) < len(names)}
+        return {"Overall": everyone} | parts
+    groups = {}
+    for group, wanted in declared.items():
+        where = f"[analysis] channel_groups.{group}"
+        rows = [regions.get(n.strip().lower()) or find_channels([n], names, where) for n in wanted]
+        groups[group] = list(dict.fromkeys(chain(*rows))) or everyone
     return groups
+
+
+def _regions(info: mne.Info) -> dict[str, list[int]]:
+    if not all_placed(info):
+        return {}
+    right, forward, up = directions(positions_m(info)).T
+    forward_deg = np.degrees(np.arcsin(forward))
+    forward_deg -= _vertex_offset_deg(info["ch_names"], forward_deg)
+    from_cpz_deg = np.hypot(forward_deg - CPZ_DEG, np.degrees(np.arcsin(right)))
+    regions = {
+        "frontal": forward_deg > CENTRAL_DEG,
+        "central": np.abs(forward_deg) <= CENTRAL_DEG,
+        "parietal": forward_deg < -CENTRAL_DEG,
+        "centroparietal": (from_cpz_deg <= CENTROPARIETAL_DEG) & (up > 0),
+    }
+    return {name: np.flatnonzero(inside).tolist() for name, inside in regions.items()}
 
 
 def _vertex_offset_deg(names: Sequence[str], forward_deg: NDArray) -> float:

@@ -84,7 +84,8 @@ class AnalysisSettings(BaseModel, frozen=True, extra="forbid", use_attribute_doc
     )
     """The named time windows in which amplitudes and similarities are measured."""
     channel_groups: dict[str, tuple[str, ...]] = Field(default={}, max_length=20)
-    """Named lists of electrodes; with none, Overall, Frontal, Central and Parietal by position."""
+    """Named lists of electrodes or regions (frontal, central, parietal, centroparietal), such as
+    { Midline = ["Fz", "Cz", "Pz"] }; with none, all electrodes and the first three regions."""
     contrasts: tuple[tuple[str, str], ...] = ()
     """Pairs of conditions to subtract, such as [["unrelated", "related"]]; [] for every pair."""
     word_sets: tuple[str, ...] = ("fact_dependency", "fact_entity", "fact_pos", "fact_tfidf")

@@ -15,7 +15,7 @@ from ..quality.tracker import QualityTracker
 from ..settings import CleaningSettings
 from .filters import Resampler, band_pass
 
-JUDGED_S = 240
+JUDGED_S = 120
 """Electrodes are judged on this much of a longer recording, in evenly spread stretches."""
 STRETCH_S = 6
 

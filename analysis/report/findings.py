@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+SPAN_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -21,7 +23,7 @@ class Finding:
     """Corrected as `test` says; NaN when there were too few data to test."""
     start_ms: float = nan
     end_ms: float = nan
-    """With start_ms, the unbroken significant span around the peak."""
+    """With start_ms, the unbroken significant span in which the effect has a fifth of its peak."""
     peak_ms: float = nan
     peak_channel: str = ""
     peak_value: float = nan
@@ -46,14 +48,21 @@ class Finding:
         times_ms: NDArray,
         alpha: float,
         channels: Sequence[str] = (),
+        strength: NDArray | None = None,
         **details: Any,
     ) -> Self:
-        """From corrected `p` and the `values` tested, each (n_times,) or (n_times, n_channels)."""
+        """From corrected `p` and the `values` tested, each (n_times,) or (n_times, n_channels).
+
+        `strength` places the peak and the span, where the values are not what was tested.
+        """
         p, values = p.reshape(len(times_ms), -1), values.reshape(len(times_ms), -1)
-        sizes = np.where(p == p.min(), np.nan_to_num(np.abs(values)), -1)
+        strength = np.nan_to_num(values if strength is None else strength.reshape(p.shape))
+        sizes = np.where(p == p.min(), np.abs(strength), -1)
         time, channel = np.unravel_index(sizes.argmax(), sizes.shape)
         if significant := bool(p.min() < alpha):
-            runs = ndimage.label((p < alpha).any(axis=1))[0]
+            # TFCE lends a strong effect's significance to the faintest points that touch it.
+            strong = strength * np.sign(strength[time, channel]) >= SPAN_SHARE * sizes.max()
+            runs = ndimage.label(((p < alpha) & strong).any(axis=1))[0]
             span_ms = times_ms[runs == runs[time]]
             half_ms = np.diff(times_ms).mean() / 2 if len(times_ms) > 1 else 0
             details |= {"start_ms": span_ms[0] - half_ms, "end_ms": span_ms[-1] + half_ms}

@@ -16,7 +16,7 @@ from .methods import add_methods
 from .quality import add_quality
 
 BANNERS = {
-    "simulated": "The EEG in this report is simulated. No person was recorded.",
+    "simulated": "The EEG in this report is simulated. It says nothing about a real brain.",
     "pilot": "Pilot data. They are never pooled with the study's real participants.",
 }
 
@@ -31,7 +31,7 @@ def open_report(job: Job, cohort: Cohort[Any]) -> Report:
     report.facts = [
         (f"{n_people}", "participant" if n_people == 1 else "participants"),
         (f"{len(cohort.excluded)}", "excluded"),
-        (f"{n_kept:,}", f"epochs ({100 * n_kept / n_trials:.0f}% kept)"),
+        (f"{n_kept:,}", f"epochs ({100 * n_kept // n_trials}% kept)"),
         (f"{len(cohort.info['ch_names'])}", "electrodes"),
     ]
     if any(s.paths[0].is_relative_to(job.recordings_dir) for s in cohort.sources if s.paths):

@@ -65,6 +65,8 @@ def add_conditions(report: Report, group: Group) -> list[str]:
             )
         except AnalysisError as error:
             section.warning(str(error))
+    for contrast in contrasts:
+        _add_findings(report, section, group, contrast)
     marks = {c.first: group.over_epoch(c.test.p < alpha) for c in contrasts if len(contrasts) == 1}
     if shown:
         waves = [
@@ -73,12 +75,11 @@ def add_conditions(report: Report, group: Group) -> list[str]:
         which = " to the target words" * (group.plan.targets is not None)
         bars = " Bars mark the times at which the conditions differ." * bool(marks)
         caption = f"The mean response{which} in each condition. {error_band(group)}{bars}"
-        show_waves(section, group, "conditions", caption, waves, "Amplitude (µV)")
+        maps = [finding for finding in report.findings if finding.analysis == "erp"]
+        show_waves(section, group, "conditions", caption, waves, "Amplitude (µV)", maps)
     rows = [ScalpRow(c.label, c.difference_uv, c.test.p < alpha) for c in contrasts]
     caption = "The differences. Dots mark significant electrodes, corrected over time and scalp."
     show_maps(section, group, "condition-maps", caption, rows, group.tested_ms, "µV")
-    for contrast in contrasts:
-        _add_findings(report, section, group, contrast)
     if contrasts:
         table = pd.concat([c.windows.assign(contrast=c.label) for c in contrasts])
         caption = "Each window's mean, by t-test; p is corrected for the groups of electrodes."

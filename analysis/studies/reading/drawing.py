@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ...erp import Bins
 from ...report.builder import Section
 from ...report.curves import Curve, Panel, draw_curves
+from ...report.findings import Finding
 from ...report.scalp import ScalpRow, draw_scalp_rows
 from .group import Group
 
@@ -28,6 +29,16 @@ def error_band(group: Group) -> str:
     return f"Bands are standard errors over {'trials' if group.is_one_person else 'participants'}."
 
 
+def echoes(group: Group) -> str:
+    """For the captions of measures that overlap is not taken out of."""
+    if not group.n_overlapping:
+        return ""
+    return (
+        f" A word appeared every {group.pace_ms:.0f} ms and neighbours resemble each other, so an "
+        "effect can echo at that distance."
+    )
+
+
 def show_waves(
     section: Section,
     group: Group,
@@ -35,25 +46,41 @@ def show_waves(
     caption: str,
     waves: Sequence[Wave],
     unit: str,
-    folded: bool = False,
+    strongest: Sequence[Finding] = (),
 ) -> None:
-    """A panel for each group of electrodes, at the samples or the bins, as the waves have it."""
+    """A panel for each group of electrodes, at the samples or the bins, as the waves have it.
+
+    The electrode of the largest significant finding among `strongest` gets a figure before them.
+    """
     in_bins = waves[0].values.shape[-1] == len(group.bins.times_ms)
-    panels = []
-    for title, rows in group.groups.items():
+    times_ms = group.bins.times_ms if in_bins else group.times_ms
+
+    def panel(title: str, rows: list[int]) -> Panel:
         curves = []
         for wave in waves:
             marks = None if wave.significant is None else wave.significant[rows].any(axis=0)
             if marks is not None and not in_bins:
                 marks = group.bins.weights @ marks > 0
-            if title in group.cancelling:
-                field_power = wave.values[:, rows].mean(axis=0).std(axis=0)
-                curves.append(Curve(wave.label, field_power, None, marks))
-            else:
-                curves.append(Curve.of(wave.label, wave.values[:, rows].mean(axis=1), marks))
-        panels.append(Panel(title + " (field power)" * (title in group.cancelling), curves))
-    times_ms = group.bins.times_ms if in_bins else group.times_ms
-    section.figure(name, caption, draw_curves, times_ms, panels, unit, folded=folded)
+            curves.append(Curve.of(wave.label, wave.values[:, rows].mean(axis=1), marks))
+        return Panel(title, curves)
+
+    if found := [
+        own for own in strongest if own.significant and own.peak_channel in group.channels
+    ]:
+        electrode = max(found, key=lambda own: abs(own.peak_value)).peak_channel
+        panels = [
+            panel(f"{electrode}, where the effect is largest", [group.channels.index(electrode)])
+        ]
+        section.figure(f"{name}-peak", caption, draw_curves, times_ms, panels, unit)
+        caption = "The same, averaged over each group of electrodes."
+    panels = [
+        panel(title, rows) for title, rows in group.groups.items() if title not in group.cancelling
+    ]
+    # Field power grows with noise, so it cannot compare waves made of different numbers of trials.
+    if not panels or (len(waves) == 1 and group.cancelling):
+        power = [Curve(wave.label, wave.values.mean(axis=0).std(axis=0)) for wave in waves]
+        panels.insert(0, Panel("Global field power", power))
+    section.figure(name, caption, draw_curves, times_ms, panels, unit)
 
 
 def show_maps(

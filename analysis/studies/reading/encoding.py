@@ -11,7 +11,7 @@ from ...report.scalp import ScalpRow
 from ...report.wording import listed
 from ...stats.patches import Patches
 from ...stats.tfce import TfceResult
-from .drawing import show_maps
+from .drawing import echoes, show_maps
 from .group import Group
 from .similarity import TIME_WINDOW_S, long_table
 
@@ -30,10 +30,11 @@ def add_encoding(report: Report, group: Group) -> list[str]:
     patches = Patches.over_time(group.tested_ms / 1000, len(group.channels), TIME_WINDOW_S)
 
     def compute() -> TfceResult:
-        held = {"groups": plan.words["item"], "baseline": plan.values(plan.nuisance)}
+        held = {"groups": plan.words["item"], "baseline": plan.held(plan.nuisance)}
         return ridge_test(group.shared(group.tested), vectors, patches, **held, **group.shuffles)
 
-    p = group.step("encoding", (vectors, plan.nuisance), compute).p[:, 0]
+    test = group.step("encoding", (vectors, plan.nuisance), compute)
+    p = test.p[:, 0]
     full, baseline = scores[:, 0], scores[:, 1]
     gain = (full - baseline)[..., group.tested].mean(axis=0)
     by_window = np.array([gain[:, window].mean() for window in patches.windows])
@@ -47,6 +48,7 @@ def add_encoding(report: Report, group: Group) -> list[str]:
             by_window,
             1000 * patches.times_s,
             alpha,
+            strength=test.t,
             unit="gain in r",
             n=group.n,
             test="TFCE over time, words shuffled",
@@ -66,7 +68,7 @@ def add_encoding(report: Report, group: Group) -> list[str]:
         ]
     caption = (
         "The correlation of predicted with real EEG for held-out items, averaged over electrodes. "
-        "Bars mark significant times."
+        f"Bars mark significant times.{echoes(group)}"
     )
     section.figure("encoding", caption, draw_curves, group.bins.times_ms, panels, "Correlation r")
     caption = f"What {label} adds at each electrode."

@@ -113,7 +113,7 @@ def _calibrated(group: Group, word_set: str) -> RsaResult:
         group.shared(slice(None)),
         plan.vectors.values(),
         patches,
-        nuisance=plan.values(plan.nuisance),
+        nuisance=plan.held(plan.nuisance),
         include=plan.words[word_set],
         connected=False,
         **group.shuffles,

@@ -19,7 +19,7 @@ from ...stats.shared_words import SharedWords
 from ..cache import fingerprint
 from ..cohort import Cohort
 from ..job import Job
-from .plan import STEP_MS, Plan
+from .plan import MAX_OVERLAPPING, STEP_MS, Plan
 from .reader import Reader, Subset
 
 T = TypeVar("T")
@@ -101,13 +101,18 @@ class Group:
         return whole
 
     @cached_property
-    def n_overlapping(self) -> int:
-        """How many later words appear while a word's response is still being tested."""
+    def pace_ms(self) -> float:
+        """The usual time from one word of a text to the next; infinite where that is unknown."""
         trials = self.people[0].trials
         if not {"onset_s", "position"} <= set(trials):
-            return 0
+            return np.inf
         paces_ms = 1000 * trials["onset_s"].diff()[trials["position"].diff() == 1]
-        return min(int(self.tested_ms[-1] / paces_ms.median()), 3) if (paces_ms > 0).any() else 0
+        return paces_ms[paces_ms > 0].median() if (paces_ms > 0).any() else np.inf
+
+    @property
+    def n_overlapping(self) -> int:
+        """How many later words appear while a word's response is still being tested."""
+        return min(max(int(self.tested_ms[-1] / self.pace_ms), 0), MAX_OVERLAPPING)
 
 
 def _pooled(name: str, cohort: Cohort[Reader]) -> Person:

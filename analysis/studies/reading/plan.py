@@ -16,6 +16,8 @@ from ...errors import AnalysisError
 from ...settings import AnalysisSettings
 from ..job import Job
 
+MAX_OVERLAPPING = 3
+"""The most neighbours on one side whose responses are held constant."""
 STEP_MS = 20
 """Tests and models see the EEG in steps of this length."""
 
@@ -55,6 +57,18 @@ class Plan:
             of_text = columns.groupby(self.words["text_id"]).nunique().max() <= 1
             columns.loc[~self.targets, of_text] = np.nan
         return columns.to_numpy().reshape(len(self.words), len(names))
+
+    def held(self, names: Sequence[str]) -> NDArray:
+        """`values`, and whether each word is among the first or last few of its text.
+
+        Those epochs lack the responses to neighbours, and every model knows where a text ends.
+        """
+        position = self.words["position"]
+        from_end = position.groupby(self.words["text_id"]).transform("max") - position
+        edges = [position == 1, position == 2, *(from_end == n for n in range(MAX_OVERLAPPING))]
+        return np.column_stack(
+            [self.values(names), *(edge for edge in edges if edge.nunique() > 1)]
+        )
 
 
 def make_plan(job: Job, words: pd.DataFrame, n_people: int, with_models: bool = True) -> Plan:

@@ -22,7 +22,7 @@ def word_effect(group: Group, column: str, covariates: list[str]) -> WordEffect:
             group.shared(group.tested),
             group.plan.values([column]),
             group.adjacency,
-            covariates=group.plan.values(covariates),
+            covariates=group.plan.held(covariates),
             neighbours=group.n_overlapping,
             **group.shuffles,
         )
@@ -35,7 +35,7 @@ def add_properties(report: Report, group: Group) -> list[str]:
     section = report.section(TITLE)
     values = pd.DataFrame(plan.values(plan.predictors), columns=plan.predictors)
     continuous = [own.slopes_uv for own in group.people if own.slopes_uv is not None]
-    waves, rows, tables = [], [], []
+    findings, waves, rows, tables = [], [], [], []
     for number, name in enumerate(plan.predictors):
         # Holding constant what only target words have would throw all the other words away.
         n_known = values.count()
@@ -48,7 +48,7 @@ def add_properties(report: Report, group: Group) -> list[str]:
         spread, significant = values[name].std(), effect.test.p < alpha
         slopes_uv = spread * effect.slopes[np.isfinite(effect.slopes).all(axis=(1, 2))]
         mean_uv = slopes_uv.mean(axis=0)
-        report.findings.append(
+        findings.append(
             Finding.of_map(
                 "regression",
                 name,
@@ -77,15 +77,15 @@ def add_properties(report: Report, group: Group) -> list[str]:
                 [[name], group.bins.times_ms], names=["predictor", "time_ms"]
             )
             tables.append(pd.DataFrame(curves_uv.mean(axis=0).T, index, group.channels))
+    report.findings += findings
     if not waves:
         return []
     overlap = "corrected for the overlap of neighbouring words" if continuous else "from the epochs"
     caption = (
         f"Regression ERPs, {overlap}: the change in the EEG for one standard deviation of each "
-        "property, the others held constant. Bars mark the times at which any electrode of the "
-        "group is significant."
+        "property, the others held constant. Bars mark significant times."
     )
-    show_waves(section, group, "regression", caption, waves, "µV per SD")
+    show_waves(section, group, "regression", caption, waves, "µV per SD", findings)
     caption = "The slopes that were tested. Dots mark significant electrodes."
     show_maps(section, group, "regression-maps", caption, rows, group.tested_ms, "µV per SD")
     report.save_table("regression", pd.concat(tables).reset_index(allow_duplicates=True))

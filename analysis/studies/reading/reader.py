@@ -109,7 +109,7 @@ def _slopes(plan: Plan, cleaned: Cleaned) -> NDArray | None:
 
 
 def _ridge(plan: Plan, trials: Trials, vectors: NDArray) -> NDArray | None:
-    rows, nuisance = plan.rows(trials.table), plan.values(plan.nuisance)
+    rows, nuisance = plan.rows(trials.table), plan.held(plan.nuisance)
     known = (rows >= 0) & np.isfinite(np.c_[vectors, nuisance]).all(axis=1)[rows]
     rows = rows[known]
     try:
@@ -117,7 +117,7 @@ def _ridge(plan: Plan, trials: Trials, vectors: NDArray) -> NDArray | None:
             trials.binned_uv[known],
             vectors[rows],
             plan.words["item"].to_numpy()[rows],
-            baseline=nuisance[rows] if plan.nuisance else None,
+            baseline=nuisance[rows] if nuisance.size else None,
         )
     except AnalysisError:
         return None  # Too few words; the group's test says so.

@@ -16,7 +16,7 @@ from ...report.scalp import ScalpRow
 from ...report.wording import counted, listed
 from ...rsa.calibrated import RsaResult, rsa_test
 from ...stats.patches import Patches
-from .drawing import show_maps
+from .drawing import echoes, show_maps
 from .group import Group
 
 TITLE = "Similarity to models"
@@ -60,7 +60,7 @@ def _rsa(
     plan, models = group.plan, list(models)
 
     def compute() -> RsaResult:
-        nuisance = plan.values(plan.nuisance)
+        nuisance = plan.held(plan.nuisance)
         study = group.shared(group.tested)
         arguments = {"nuisance": nuisance, "include": plan.targets, **group.shuffles, **options}
         return rsa_test(study, models, patches, **arguments)
@@ -114,7 +114,7 @@ def _add_time_course(report: Report, section: Section, group: Group) -> int:
     if np.isfinite(low).all():
         curves.append(Curve("Noise ceiling (lower bound)", low, faint=True))
         caption += " The ceiling is how well the other participants predict each one."
-    panels = [Panel("", curves)]
+    caption, panels = caption + echoes(group), [Panel("", curves)]
     section.figure("rsa", caption, draw_curves, times_ms, panels, "Rank correlation ρ")
     section.table("rsa", "The scores over time, with the noise ceiling.", pd.concat(tables), True)
     return result.n_words

@@ -128,7 +128,7 @@ def _judge(report: Report, group: Group) -> list[str]:
     )
     shuffled = (
         " Tests of words shuffled them alike for all participants; running text was rotated "
-        "within each text, and its drift and first word were left out."
+        "within each text, with its drift and its first and last words controlled for."
     )
     return [
         f"Permutation tests (up to {settings.n_permutations:,} permutations) searched "
