@@ -15,7 +15,7 @@ LAYOUTS: dict[str, Callable[[Typesetter, str], Layout]] = {
     "blank": Typesetter.word,
     "sentence": Typesetter.paragraphs,
     "message": Typesetter.paragraphs,
-    "question": Typesetter.paragraphs,
+    "question": Typesetter.question,
 }
 
 

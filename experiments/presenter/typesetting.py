@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont, features
 
@@ -23,6 +23,8 @@ class Layout:
     lines: tuple[str, ...]
     font: ImageFont.FreeTypeFont
     direction: str | None = None
+    n_listed: int = 0
+    """The last so many lines start under each other, as a list does."""
 
     def size_px(self) -> tuple[int, int]:
         """With a margin for overhanging letters and stacked accents."""
@@ -62,14 +64,21 @@ class Typesetter:
         """Centred lines, wrapped to the screen."""
         return Layout(tuple(self.wrap(_composed(text), self.message_font)), self.message_font)
 
+    def question(self, text: str) -> Layout:
+        """The last paragraph holds the options."""
+        options = self.paragraphs(text.rpartition("\n\n")[2]).lines
+        return replace(self.paragraphs(text), n_listed=0 if self._word_direction else len(options))
+
     def render(self, layout: Layout) -> Image.Image:
         width, height = layout.size_px()
         image = Image.new("RGB", (width, height), self.background)
         draw = ImageDraw.Draw(image)
+        font, first_listed = layout.font, len(layout.lines) - layout.n_listed
+        list_width = max(map(font.getlength, layout.lines[first_listed:]), default=0)
         for row, line in enumerate(layout.lines):
-            below_centre_px = LINE_SPACING * layout.font.size * (row - (len(layout.lines) - 1) / 2)
-            centre = (width // 2, round(height / 2 + below_centre_px))
-            draw.text(centre, line, self.ink, layout.font, anchor="mm", direction=layout.direction)
+            y = round(height / 2 + LINE_SPACING * font.size * (row - (len(layout.lines) - 1) / 2))
+            x, anchor = (width, "mm") if row < first_listed else (width - list_width, "lm")
+            draw.text((x // 2, y), line, self.ink, font, anchor, direction=layout.direction)
         return image
 
     def banner(self, text: str) -> Image.Image:

@@ -34,12 +34,11 @@ def kill_presenter(run):
 
 def cut_power(run):
     """Leaves no process the time to close a file."""
-    with suppress(psutil.NoSuchProcess):
-        processes = [run, *run.children(recursive=True)]
+    processes = [run, *run.children(recursive=True)] if run.poll() is None else []
+    for end in (psutil.Process.suspend, psutil.Process.kill):
         for process in processes:
-            process.suspend()
-        for process in processes:
-            process.kill()
+            with suppress(psutil.NoSuchProcess):
+                end(process)
 
 
 def drive(study, stop_at=None, stop=escape, watch=lambda marker: None):

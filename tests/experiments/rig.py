@@ -43,12 +43,12 @@ def small_reading(folder, **changes):
 
 
 def small_names(folder, **changes):
-    """Participant 01 has two runs of four famous and four own names."""
+    """Participant 01 has two runs of six famous and six own names."""
     changes["names"] = {"runs": 2, "fixation_ms": 30, "name_ms": 50, "imagery_ms": 30}
     study = create_study(folder, "names", changes)
     for path, rows in (
-        (study.materials_dir / "entities.csv", (0, 1, 3, 9, 11, 17, 19)),
-        (study.private_dir / "sub-sample" / "names.csv", (0, 1, 5, 9, 16)),
+        (study.materials_dir / "entities.csv", (0, 1, 3, 5, 9, 11, 13, 17, 19)),
+        (study.private_dir / "sub-sample" / "names.csv", (0, 1, 2, 5, 9, 10, 16)),
     ):
         lines = path.read_text().splitlines()
         path.write_text("\n".join(lines[row] for row in rows))
