@@ -10,10 +10,10 @@ Code = Annotated[int, Field(ge=0, le=255)]
 class AmplifierSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
     """Where the EEG comes from and what its channels are."""
 
-    source: str = Field("emulator://beats", min_length=1, max_length=2000)
+    source: str = Field(default="emulator://beats", min_length=1, max_length=2000)
     """The amplifier's address, such as "biosemi://localhost:778?channels=128&ex=8&rate=2048",
     "beats://0.0.0.0:8080?rate=250" or "lsl://NAME"; "none" if another program records the EEG."""
-    channel_names: list[str] = Field([], max_length=2048)
+    channel_names: list[str] = Field(default=[], max_length=2048)
     """Names for the first channels, in the amplifier's order; [] keeps the amplifier's names."""
     rename_channels: dict[str, str] = {}
     """New names for single channels, such as { EX1 = "M1", EX3 = "VEOG" }."""
@@ -22,7 +22,7 @@ class AmplifierSettings(BaseModel, frozen=True, extra="forbid", use_attribute_do
     montage: str = ""
     """The cap's layout, such as "biosemi64", or a file of electrode positions; "" finds the
     positions from the channels' names."""
-    latency_ms: float = Field(0.0, ge=-1000, le=1000)
+    latency_ms: float = Field(default=0.0, ge=-1000, le=1000)
     """How long a sample takes to reach this computer, as measured with a photodiode."""
     mains_hz: Literal[50, 60] = 50
     """The frequency of the mains: 50 in most of the world, 60 in most of the Americas."""
@@ -46,7 +46,7 @@ class TriggerSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     (switch at S), "triggerbox" or "triggerbox-plus"."""
     port: str = ""
     """Its serial port, such as "COM3" or "/dev/ttyUSB0"."""
-    pulse_ms: float = Field(10.0, ge=1, le=100)
+    pulse_ms: float = Field(default=10.0, ge=1, le=100)
     """How long a pulse lasts, on the boxes that leave this to the computer."""
     word_code: Code = 1
     """The code for a word; 0, here and below, sends nothing."""

@@ -73,7 +73,7 @@ def _holds_steady(words: NDArray[np.int32]) -> bool:
 
 
 def _mostly_repeats(words: NDArray[np.int32]) -> bool:
-    return 2 * np.count_nonzero(words[1:] == words[:-1]) >= len(words) - 1
+    return bool(2 * np.count_nonzero(words[1:] == words[:-1]) >= len(words) - 1)
 
 
 def _is_unmistakably_status(words: NDArray[np.int32]) -> bool:

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..lsl import Follower, Inlet, now_s
-from ..recording.headers import declared_channels
-from ..stream import Channel, StreamInfo
+from ..recording.headers import gaze_stream
+from ..stream import StreamInfo
 
 SILENCE_S = 3.0
 
@@ -38,11 +38,8 @@ class GazeInlet(Follower):
 
     def _meet(self, inlet: Inlet) -> None:
         self._inlet = inlet
-        channels = tuple(
-            Channel(entry.label or f"Ch{number}", "misc", entry.unit)
-            for number, entry in enumerate(declared_channels(inlet.header), 1)
-        )
+        stream = gaze_stream(inlet.header, self.name, inlet.rate_hz)
         if not self._stream and not inlet.carries_text:
-            self._stream = StreamInfo(self.name, inlet.rate_hz, channels, dtype="float64")
-        same_channels = self._stream is not None and self._stream.channels == channels
+            self._stream = stream
+        same_channels = self._stream is not None and self._stream.channels == stream.channels
         self._is_usable = same_channels and not inlet.carries_text

@@ -5,7 +5,7 @@ import time
 from ..channels import lay_out_channels
 from ..errors import HardwareError
 from ..lsl import LINK_ERRORS, Directory, Inlet, now_s
-from ..recording.headers import declared_channels, our_channels
+from ..recording.headers import declared_channels, declared_device, our_channels
 from ..stream import Block, StreamInfo
 from . import actiview_wire, beats_wire
 from .options import Address
@@ -41,9 +41,7 @@ class LslSource:
         is_unscaled = set(self._layout.scales) == {1.0}
         self._dtype = "float32" if is_exact and is_unscaled else "float64"
         channels = self._layout.channels
-        device = header.findtext("desc/wordlock/device", "lsl")
-        if not ours and any(channel.name in ("Trig1", "Trig1_Box1") for channel in channels):
-            device = "biosemi-usb"
+        device = declared_device(header, channels)
         full_scale_uv = FULL_SCALES_UV.get(device.partition("-")[0])
         self._inlet = inlet
         return StreamInfo(self._name, inlet.rate_hz, channels, device, full_scale_uv, self._dtype)

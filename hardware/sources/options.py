@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from urllib.parse import unquote, urlsplit
 
 from ..errors import HardwareError
@@ -47,7 +47,7 @@ class Address:
             options[key] = unquote(value).strip()
         return options
 
-    def integers(self, options: dict[str, str], allowed: dict[str, Collection[int]]) -> dict:
+    def integers(self, options: dict[str, str], allowed: Mapping[str, Collection[int]]) -> dict:
         """Those `options` that `allowed` names, as numbers."""
         numbers = {}
         for key in allowed.keys() & options.keys():

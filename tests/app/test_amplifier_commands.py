@@ -140,8 +140,8 @@ def test_record_refuses_before_it_touches_anything(tmp_path):
     [
         ("emulate beats --drop soon", "START:LENGTH"),
         ("emulate beats --stall 1:nan", "START:LENGTH"),
-        ("replay any.bdf --speed 0", "not in the range"),
-        ("replay any.bdf --speed nan", "not a number"),
+        ("replay any.bdf --speed 0", "--speed"),
+        ("replay any.bdf --speed nan", "Invalid value"),
     ],
 )
 def test_wrong_options_are_explained(arguments, words):

@@ -67,11 +67,11 @@ def test_a_full_disk_holds_the_run_and_loses_nothing_if_space_is_freed(tmp_path,
     with (
         emulated("beats") as (emulator, noise),
         acquiring(emulator.address, tmp_path / "run.xdf") as acquisition,
+        monkeypatch.context() as patch,
     ):
-        with monkeypatch.context() as patch:
-            patch.setattr(DurableFile, "append", refuse)
-            wait_until(lambda: "No space left" in alarms_of(acquisition).get("disk_full", ""))
-            assert acquisition.health().must_hold
+        patch.setattr(DurableFile, "append", refuse)
+        wait_until(lambda: "No space left" in alarms_of(acquisition).get("disk_full", ""))
+        assert acquisition.health().must_hold
     recorded = noise.to_counts(load_streams(tmp_path / "run.xdf")["EEG"]["time_series"])
     assert np.array_equal(recorded, noise.counts[: acquisition.ring.n_written])
 

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from wordlock.hardware.emulators.cable import TriggerCable
 from wordlock.hardware.emulators.create import create_emulator
 from wordlock.hardware.errors import HardwareError
+from wordlock.hardware.recording.reader import open_recording
 from wordlock.hardware.settings import TriggerSettings
 from wordlock.hardware.status import TriggerFinder, status_faults, trigger_channel
 from wordlock.hardware.stream import Channel, StreamInfo
@@ -74,6 +75,14 @@ def test_tails_brief_pulses_steps_and_edges(words, triggers):
 @given(st.lists(st.sampled_from([0, 0, 1, 16, 17]), max_size=30), st.sets(st.integers(0, 30)))
 def test_triggers_never_depend_on_the_blocks(words, cuts):
     assert find(words, cuts) == find(words)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "faults"), [("biosemi64_1s.bdf", set()), ("MK2_speedmode0_*.bdf", {"cms"})]
+)
+def test_real_status_words_are_understood(data_dir, pattern, faults):
+    recording = open_recording(next(data_dir.glob(f"bdf/{pattern}")))
+    assert status_faults(recording.stream, recording.read(0, 2048)).keys() == faults
 
 
 def test_beats_has_no_trigger_input_but_reports_misreads():

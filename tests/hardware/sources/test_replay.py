@@ -13,6 +13,7 @@ from wordlock.hardware.stream import Block, Channel, StreamInfo
 
 REAL_FILES = [
     *(f"xdf/{name}.xdf" for name in ("switch_example", "muse_P001", "clock_resets", "minimal")),
+    "xdf/empty_streams.xdf",
     "bdf/biosemi64_1s.bdf",
     "bdf/biosemi128_6s.edf",
     "bdf/Newtest17-256.bdf",
