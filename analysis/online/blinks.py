@@ -1,5 +1,6 @@
 """Counts blinks, whose rate tells of dry eyes and tiredness."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Sequence
 
@@ -67,7 +68,7 @@ class BlinkCounter:
 def _is_on_forehead(channel: Channel) -> bool:
     if channel.position_m is None:
         return channel.name.lower().startswith(_FOREHEAD_NAMES)
-    return channel.position_m[1] > 0.85 * np.linalg.norm(channel.position_m)
+    return channel.position_m[1] > 0.85 * math.hypot(*channel.position_m)
 
 
 def _mean_weights(chosen: NDArray[np.bool_]) -> NDArray[np.float32]:

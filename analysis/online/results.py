@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...hardware.stream import StreamInfo
+from ..quality.rules import NOISE_LIMIT_UV
 from ..quality.summary import QualityTally
 from ..quality.tracker import Quality, QualityTracker
 from .averages import RunningAverage
@@ -117,9 +118,15 @@ class LiveResults:
                 self._tally.add(quality)
 
     def _bad_now(self) -> set[str]:
-        faults = self._quality.faults if self._quality else []
-        # Hum is filtered out, and a bridged pair still shows the brain.
-        return self._marked_bad | {f.channel for f in faults if f.kind not in ("hum", "bridged")}
+        if not (quality := self._quality):
+            return self._marked_bad
+        noise_uv = dict(zip(quality.names, quality.noise_uv, strict=True))
+        # Hum alone is filtered out, and a bridged pair still shows the brain.
+        return self._marked_bad | {
+            fault.channel
+            for fault in quality.faults
+            if fault.kind not in ("hum", "bridged") or noise_uv[fault.channel] > NOISE_LIMIT_UV
+        }
 
     def _add_epoch(self, epoch: Epoch) -> None:
         event = cast(Event, epoch.label)

@@ -47,12 +47,11 @@ class EpochStore:
         chain = self._chain
         good = chain.good_mask(bad_channels)
         data_v = np.empty((len(self._onsets), len(chain.names), len(chain.times_s)))
-        epoch_uv = np.empty(data_v.shape[1:], np.float32)
         artifacts = []
         self._spool.seek(0)
         for epoch_v in data_v:
-            epoch_uv.flat = np.frombuffer(self._spool.read(epoch_uv.nbytes), np.float32)
-            referenced_uv = chain.rereference(epoch_uv, good)
+            epoch_uv = np.frombuffer(self._spool.read(4 * epoch_v.size), np.float32)
+            referenced_uv = chain.rereference(epoch_uv.reshape(epoch_v.shape), good)
             artifacts.append(chain.has_artifact(referenced_uv, good))
             epoch_v[:] = referenced_uv * 1e-6
 

@@ -83,7 +83,8 @@ class Rules:
                 brain_uv[..., picks], own_uv[..., picks], picks
             )
             faults += comparisons
-            cap_faults += ["same_signal"] if same_signal else []
+            if same_signal:
+                cap_faults.append("same_signal")
         return faults, cap_faults
 
     def _name(self, kind: FaultKind, found: Mask, sizes: Values) -> Iterator[Fault]:

@@ -1,5 +1,6 @@
 """Runs the console against an acquisition process."""
 
+import gc
 import signal
 import sys
 
@@ -26,6 +27,8 @@ def run_console(ticket: Ticket) -> None:
         with link:
             console = Console(link)
             console.fill_screen()
+            # A full collection of the libraries' objects would hold up a frame for 50 ms.
+            gc.freeze()
             application.exec()
             console.dismiss()
     finally:

@@ -5,7 +5,7 @@ from scipy import signal
 
 
 def causal_epochs_uv(samples, times_s, onsets_s, rate_hz, lags_s, good, mains_hz=50):
-    """(n_onsets, n_channels, n_lags) with the default settings, against the `good` rows' average."""
+    """(n_onsets, n_channels, n_lags) by default settings, against the `good` rows' average."""
     sections = np.vstack(
         [
             signal.butter(1, 0.1, "highpass", fs=rate_hz, output="sos"),

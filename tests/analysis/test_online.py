@@ -98,19 +98,12 @@ def test_the_running_erp_is_the_mean_and_standard_error_of_the_kept_epochs(readi
     samples = reading.samples.copy()
     samples[4100:4150, 12] += 900
     results = play(replace(reading, samples=samples))
-    results.take_updates()
     averages, epochs = latest(results, Averages), saved(results, tmp_path)
     assert {10, 11} <= set(epochs.metadata.query("artifact")["position"])
     assert averages.n_kept + averages.n_rejected == 20
     assert list(averages.groups) == [ALL_EPOCHS, "high surprisal", "low surprisal"]
 
-    results = LiveResults(reading.stream, DEFAULTS, 50, reading.words)
-    results.set_bad(reading.bad_channel, True)
-    results.feed(samples, reading.times_s)
-    for marker in reading.markers:
-        results.add_marker(*marker)
-    results.take_updates(final=True)
-    average = latest(results, Averages).groups[ALL_EPOCHS]
+    average = averages.groups[ALL_EPOCHS]
     good = [name != reading.bad_channel for name in reading.stream.names]
     kept_uv = 1e6 * epochs["not artifact"].get_data()[:, good]
     assert average.n_epochs == len(kept_uv)
@@ -124,6 +117,13 @@ def test_a_fault_that_was_mended_before_the_first_word_is_forgiven(reading, tmp_
     samples[:4500] = plant(samples[:4500], reading.stream, "hum", 12, 0, np.random.default_rng(0))
     late = replace(reading, samples=samples, markers=reading.markers[-2:])
     assert saved(play(late), tmp_path).info["bads"] == [reading.bad_channel]
+
+
+def test_a_channel_that_is_marked_bad_is_saved_as_bad(reading, tmp_path):
+    results = play(reading)
+    for name, bad in (("O1", True), ("O2", True), ("O1", False)):
+        results.set_bad(name, bad)
+    assert set(saved(results, tmp_path).info["bads"]) == {reading.bad_channel, "O2"}
 
 
 def test_a_sample_that_is_no_number_spoils_nothing_later(reading, tmp_path):

@@ -101,7 +101,8 @@ class ChannelDetail(Panel):
         ]
         compared = good[:: max(1, len(good) // _N_COMPARED)]
         values_uv = history.referenced(chunks[-1].samples, [self._pick, *compared])
-        hz, power = welch(np.nan_to_num(values_uv.T), stream.rate_hz, nperseg=int(stream.rate_hz))
+        values_uv = np.nan_to_num(values_uv.T.astype(float), posinf=0, neginf=0)
+        hz, power = welch(values_uv, stream.rate_hz, nperseg=int(stream.rate_hz))
         shown = (hz > 0) & (hz <= _TOP_HZ)
         decibels = np.clip(10 * np.log10(power[:, shown] + 1e-12), -29.5, 39.5)
         self.spectrum.setData(hz[shown], decibels[0])

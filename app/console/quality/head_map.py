@@ -70,8 +70,8 @@ class HeadMap(QWidget):
         if not self._names:
             return
         points, centre, head_radius = self._lay_out()
-        spacing = np.percentile(KDTree(points).query(points, k=2)[0][:, 1], 15)
-        radius = float(np.clip(0.46 * min(spacing, 100), 3.5, _MAX_RADIUS))
+        spacing = np.percentile(KDTree(points).query(points, k=2)[0][:, 1].clip(max=100), 15)
+        radius = float(np.clip(0.46 * spacing, 3.5, _MAX_RADIUS))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(font(13))

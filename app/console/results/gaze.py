@@ -42,7 +42,7 @@ class GazePanel(Panel):
     def _redraw(self) -> None:
         rows, self._unshown = np.vstack([self._rows, *self._unshown]), []
         rows = self._rows = rows[rows[:, 0] >= rows[-1, 0] - _MEMORY_S]
-        found = np.isfinite(rows).all(axis=1)
+        found = np.isfinite(rows.sum(axis=1))
         lost_share = 1 - found.mean()
         self.status.setText(f"{lost_share:.0%} lost")
         restyle(self.status, "warning" if lost_share > _MAX_LOST_SHARE else "muted")

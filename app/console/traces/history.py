@@ -38,7 +38,7 @@ class History:
         self.gaps_s: deque[tuple[float, float]] = deque(maxlen=_MAX_ONSETS)
         self.newest_s: float | None = None
         self._filter = CausalFilter(design_filter(stream.rate_hz))
-        self._offsets: Values | None = None
+        self._offsets: Values = np.zeros(1)
         self._weights = np.zeros(len(stream.channels), np.float32)
         self._referenced = np.zeros(len(stream.channels), np.float32)
 
@@ -55,7 +55,7 @@ class History:
     def set_filter(self, highpass_hz: float, lowpass_hz: float, notch_hz: float) -> None:
         """Applies to what is already on the screen too."""
         sections = design_filter(self.stream.rate_hz, highpass_hz, lowpass_hz, notch_hz)
-        self._filter, self._offsets = CausalFilter(sections), None
+        self._filter = CausalFilter(sections)
         self.filtered = RingBuffer(self.raw.capacity)
         for chunk in read_all(self.raw.cursor(from_oldest=True)):
             self._add_filtered(chunk.samples, chunk.times_s, chunk.after_gap)
@@ -87,8 +87,9 @@ class History:
         if after_gap:
             self._filter.restart()
         # Without a high-pass, the offsets would put every trace far off the screen.
-        if self._offsets is None:
-            self._offsets = np.nan_to_num(samples[: round(self.stream.rate_hz)].mean(axis=0))
+        if not self.filtered.n_written:
+            first_second = samples[: max(1, round(self.stream.rate_hz))]
+            self._offsets = np.nan_to_num(first_second.mean(axis=0), posinf=0, neginf=0)
         self.filtered.write(self._filter.apply(samples - self._offsets), times_s, after_gap)
 
 

@@ -113,7 +113,7 @@ class Sweep:
         self.pixels.ravel()[y * self.width + xs[column]] = self._shades[shade]
 
 
-def lay_out_rows(height: float, n_rows: int) -> tuple[NDArray[np.float64], float]:
+def lay_out_rows(height: float, n_rows: int) -> tuple[Values, float]:
     """Each row's centre, and their distance. The first has room above it for blinks."""
     headroom = 0.8 if n_rows > 1 else 0
     row_height = height / (max(n_rows, 1) + headroom)

@@ -1,6 +1,6 @@
 """The widget that shows a sweep, with channel names, word onsets and gaps around it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRect, QRectF, Qt, pyqtSignal
@@ -105,7 +105,9 @@ class TraceView(QWidget):
             painter.fillRect(a0.rect(), QColor(theme.BACKGROUND))
             if sweep := self.sweep:
                 image_format = QImage.Format.Format_RGB32
-                image = QImage(sweep.pixels.data, sweep.width, sweep.height, image_format)
+                image = QImage(
+                    cast(bytes, sweep.pixels.data), sweep.width, sweep.height, image_format
+                )
                 image.setDevicePixelRatio(self.devicePixelRatioF())
                 painter.drawImage(area.topLeft(), image)
                 self._paint_events(painter, sweep, a0.rect())
