@@ -48,7 +48,7 @@ def reading_study(
     shared: float = 0.3,
     length_effect: float = 0.2,
 ) -> ReadingStudy:
-    """`pattern` and `slope` plant effects of the vectors and of surprisal, in units of the noise."""
+    """`pattern` and `slope` plant effects of the vectors and of surprisal, in units of noise."""
     rng = np.random.default_rng(seed)
     n_words = n_texts * text_words
     texts, places = np.divmod(np.arange(n_words), text_words)

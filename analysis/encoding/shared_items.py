@@ -20,6 +20,7 @@ from ..stats.arrays import (
     with_intercept,
 )
 from ..stats.patches import Patches
+from ..stats.products import centred_products
 from ..stats.shuffles import joint_orders, shuffled_pairs
 from ..stats.tfce import TfceResult, tfce_shuffle_test
 from .similarity import check_items, model_similarities
@@ -72,7 +73,7 @@ def pair_products(data: np.ndarray, patches: Patches, confounds: Any = None) -> 
     first, second = np.triu_indices(n_items, 1)
     expected = -(basis @ basis.T)[first, second]
     pairs = np.empty((*patches.shape, len(first)), np.float32)
-    for out, products in zip(pairs, patches.centred_products(data), strict=True):
+    for out, products in zip(pairs, centred_products(data, patches), strict=True):
         variance = np.einsum("cii->c", products)[:, None] / (n_items - basis.shape[1])
         out[:] = divide(products[:, first, second], variance) - expected * (variance > 0)
     return pairs

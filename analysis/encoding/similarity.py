@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import AnalysisError
-from ..stats.arrays import item_columns, pattern_array, unit_rows, with_intercept
+from ..stats.arrays import item_columns, orthonormal_basis, pattern_array, unit_rows, with_intercept
 from ..stats.patches import check_features
 from .lanes import LANES, column_spearman
 
@@ -65,8 +65,8 @@ class LeaveTwoOut:
     def __init__(self, similarities: Sequence[np.ndarray], confounds: Any = None) -> None:
         self._n_items = n_items = len(similarities[0])
         check_items(n_items)
-        design = with_intercept(item_columns(confounds, n_items, "confounds"))
-        if n_items - 2 <= np.linalg.matrix_rank(design):
+        design = orthonormal_basis(with_intercept(item_columns(confounds, n_items, "confounds")))
+        if n_items - 2 <= design.shape[1]:
             raise AnalysisError(
                 f"{n_items} items are too few to fit {design.shape[1] - 1} confounds in each fold."
             )
@@ -74,7 +74,7 @@ class LeaveTwoOut:
         items = np.arange(n_items)
         training = (items != tested[:, None]) & (items != partner[:, None])
         # (n_folds, n_columns, n_items): from all items' data to the fold's coefficients.
-        fits = np.linalg.pinv(design * training[:, :, None], rcond=1e-10)
+        fits = _inverses(design)[tested, partner] @ design.T * training[:, None]
         mixes = [np.eye(n_items)[tested]]
         mixes += [weights[tested] * training for weights in similarities]
         rows = np.array([mix - np.einsum("fc,fci->fi", mix @ design, fits) for mix in mixes])
@@ -103,3 +103,15 @@ class LeaveTwoOut:
         scores = np.concatenate([column_spearman(mixed[0], mixed[1:]) for mixed in batches], axis=1)
         folds = scores.reshape(len(scores), -1)[:, : n_items * (n_items - 1)]
         return folds.reshape(len(scores), n_items, -1).mean(axis=2)
+
+
+def _inverses(design: np.ndarray) -> np.ndarray:
+    """For each two items, the inverse covariance of an orthonormal design without them."""
+    n_items, n_columns = design.shape
+    first, second = np.triu_indices(n_items, 1)
+    outer = design[:, :, None] * design[:, None]
+    # A fold can hold out all the items of a category, which leaves that column empty.
+    halves = np.linalg.pinv(np.eye(n_columns) - outer[first] - outer[second], 1e-10, hermitian=True)
+    inverses = np.zeros((n_items, n_items, n_columns, n_columns))
+    inverses[first, second] = inverses[second, first] = halves
+    return inverses

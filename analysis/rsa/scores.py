@@ -24,7 +24,8 @@ from ..stats.arrays import (
     unit_rows,
 )
 from ..stats.patches import Patches, check_features
-from .ranks import check_size, pair_ranks
+from ..stats.products import centred_products
+from .ranks import PairRanker, check_size, pair_ranks
 
 MIN_ITEMS = 3
 BATCH_VALUES = 250_000
@@ -66,7 +67,7 @@ def rsa_patch_scores(
     data = epoch_array(eeg)
     ranked = models if isinstance(models, RankedModels) else RankedModels(models, len(data))
     if len(data) <= MAX_ITEMS_IN_DOUBLE and patches.shape[1] > 1:
-        batches = patches.centred_products(data)
+        batches = centred_products(data, patches)
     else:
         batches = (pearson_products(pattern[None]) for pattern in patches.patterns(data))
     return ranked.score(batches).reshape(-1, *patches.shape)
@@ -95,7 +96,7 @@ class RankedModels:
         if not len(ranks) or not ranks.any(axis=1).all():
             raise AnalysisError("RSA needs a model in which some items are more alike than others.")
         held = [model_ranks(item_columns(model, n_items, "nuisance")) for model in nuisance]
-        self._n_models, n_pairs = ranks.shape
+        self._n_items, (self._n_models, n_pairs) = n_items, ranks.shape
         if held:
             basis = orthonormal_basis(np.array(held).T).astype(np.float32)
             ranks = residuals(ranks.T, basis).T
@@ -106,12 +107,11 @@ class RankedModels:
 
     def score(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         """(n_models, n_maps) from batches of the EEG patterns' products."""
-        scores = []
+        scores, rank = [], PairRanker(self._n_items)
         for products in batches:
-            ranks = pair_ranks(products)
-            if ranks.shape[1] != self._rows.shape[1]:
+            if products.shape[1] != self._n_items:
                 raise AnalysisError("The EEG and the models have different numbers of items.")
-            scores.append(_long_products(self._rows, ranks))
+            scores.append(_long_products(self._rows, rank(products)))
         plain, held = np.split(np.concatenate(scores, axis=1), [self._n_models])
         left = 1 - (held**2).sum(axis=0)
         return divide(plain, np.sqrt(np.where(left > ROUNDING, left, 0)))

@@ -88,38 +88,12 @@ class Patches:
 
     def check(self, shape: tuple[int, ...]) -> None:
         """Refuses data of (..., n_channels, n_times) that these patches were not made for."""
-        needed = (max(map(max, self.channel_sets)) + 1, max(w.stop for w in self.windows))
+        needed = np.concatenate(self.channel_sets).max() + 1, max(w.stop for w in self.windows)
         if needed[0] > shape[-2] or needed[1] > shape[-1]:
             raise AnalysisError(
                 f"The patches reach channel {needed[0]} and sample {needed[1]}, but the EEG has "
                 f"{shape[-2]} good channels and {shape[-1]} samples."
             )
-
-    def centred_products(self, data: np.ndarray) -> Iterator[np.ndarray]:
-        """For each window, (n_channel_sets, n_items, n_items) products of centred patterns.
-
-        Overlapping sets share work: a set's products are the sum of its channels'.
-        """
-        self.check(data.shape)
-        n_items, n_channels, _ = data.shape
-        member = np.zeros((len(self.channel_sets), n_channels))
-        for row, channels in zip(member, self.channel_sets, strict=True):
-            row[channels] = 1
-        for window in self.windows:
-            part = np.array(data[:, :, window].transpose(1, 0, 2), dtype=np.float64, order="C")
-            sizes = member.sum(axis=1) * part.shape[2]
-            check_features(sizes.min())
-            # An offset for each item changes no correlation, and would cost digits below.
-            part -= part.mean(axis=(0, 2), keepdims=True)
-            if len(member) == 1:
-                rows = part[self.channel_sets[0]].transpose(1, 0, 2).reshape(n_items, -1)
-                products = (rows @ rows.T)[None]
-            else:
-                each = part @ np.ascontiguousarray(part.transpose(0, 2, 1))
-                products = (member @ each.reshape(n_channels, -1)).reshape(-1, n_items, n_items)
-            sums = member @ part.sum(axis=2) / np.sqrt(sizes)[:, None]
-            products -= sums[:, :, None] * sums[:, None, :]
-            yield products
 
 
 def check_features(n_features: int) -> None:
@@ -132,6 +106,6 @@ def _tile(times_s: np.ndarray, width_s: float, step_s: float) -> list[tuple[floa
     sample_s = times_s[1] - times_s[0] if len(times_s) > 1 else 1.0
     if width_s <= sample_s + TIME_TOLERANCE_S:
         return [(time_s, time_s + sample_s / 2) for time_s in times_s]
-    first = np.ceil((times_s[0] - sample_s / 2) / step_s)
-    last = np.floor((times_s[-1] + 1.5 * sample_s - width_s) / step_s)
+    first = np.ceil((times_s[0] - sample_s / 2 - TIME_TOLERANCE_S) / step_s)
+    last = np.floor((times_s[-1] + 1.5 * sample_s - width_s - TIME_TOLERANCE_S) / step_s)
     return [(start_s, start_s + width_s) for start_s in np.arange(first, last + 1) * step_s]

@@ -6,6 +6,7 @@ these tests rearrange the words, alike for every reader, and never flip readers'
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,11 @@ class Reading:
     def pattern(self, channels: np.ndarray, window: slice, whitener: np.ndarray) -> np.ndarray:
         """(n_slots, n_features) float32."""
         part = self.eeg[self.epochs[:, None], channels, window]
-        return (part.transpose(0, 2, 1).reshape(-1, len(channels)) @ whitener).reshape(
-            len(part), -1
-        ).astype(np.float32, copy=False)
+        return (
+            (part.transpose(0, 2, 1).reshape(-1, len(channels)) @ whitener)
+            .reshape(len(part), -1)
+            .astype(np.float32, copy=False)
+        )
 
     def whiteners(self, channel_sets: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each set, the mixing that stops the loudest sources from drowning the others."""
@@ -83,7 +86,9 @@ class Selection:
         blocks = []
         for size in np.bincount(self.texts):
             n_cosines = 1 + (size // WORDS_PER_COSINE if slow and self.running else 0)
-            blocks.append(np.cos(np.pi * np.outer((np.arange(size) + 0.5) / size, range(n_cosines))))
+            blocks.append(
+                np.cos(np.pi * np.outer((np.arange(size) + 0.5) / size, range(n_cosines)))
+            )
         return linalg.block_diag(*blocks)
 
     def covariates(self, columns: np.ndarray) -> np.ndarray:
@@ -99,7 +104,7 @@ class Selection:
         """Runs of whole texts, each of at most `max_words` unless one text is longer."""
         ends = np.cumsum(np.bincount(self.texts))
         edges = [0]
-        for previous, end in zip(ends[:-1], ends[1:], strict=True):
+        for previous, end in pairwise(ends):
             if end - edges[-1] > max_words:
                 edges.append(int(previous))
         spans = map(slice, edges, [*edges[1:], len(self)])

@@ -8,7 +8,8 @@ from numba import njit
 from ..errors import AnalysisError
 
 MAX_PERMUTATIONS = 100_000
-BATCH_PAIRS = 40_000_000
+BATCH_ORDERS = 256
+BATCH_PAIRS = 2048
 
 
 def check_count(n_permutations: int) -> None:
@@ -29,7 +30,9 @@ def free_orders(n_items: int, n_permutations: int, seed: int | np.random.Generat
 def rotated_orders(text_sizes: np.ndarray, n_permutations: int, seed: int) -> np.ndarray:
     """(n_permutations, n_words): each text turns like a ring, so neighbours stay neighbours."""
     check_count(n_permutations)
-    shifts = np.random.default_rng(seed).integers(text_sizes, size=(n_permutations, len(text_sizes)))
+    shifts = np.random.default_rng(seed).integers(
+        text_sizes, size=(n_permutations, len(text_sizes))
+    )
     shifts[0] = 0
     texts = np.repeat(np.arange(len(text_sizes)), text_sizes)
     starts = (np.cumsum(text_sizes) - text_sizes)[texts]
@@ -72,26 +75,45 @@ def joint_orders(
 
 def shuffled_pairs(matrix: np.ndarray, orders: np.ndarray) -> np.ndarray:
     """(n_orders, n_pairs) float32: the upper triangle of `matrix` with its items in each order."""
-    return _gather_pairs(np.ascontiguousarray(matrix, np.float32), orders.astype(np.uint32))
+    n_orders, n_items = orders.shape
+    pairs = np.empty((n_orders, n_items * (n_items - 1) // 2), np.float32)
+    _gather_pairs(np.ascontiguousarray(matrix, np.float32), _compact(orders), 0, pairs)
+    return pairs
 
 
 def shuffled_products(matrix: np.ndarray, orders: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """(n_orders, n_maps): `shuffled_pairs` times `pairs` (n_maps, n_pairs), in bounded memory."""
-    size = max(1, BATCH_PAIRS // pairs.shape[1])
-    batches = (orders[start : start + size] for start in range(0, len(orders), size))
-    return np.concatenate([shuffled_pairs(matrix, batch) @ pairs.T for batch in batches])
+    """(n_orders, n_maps): `shuffled_pairs` times `pairs` (n_maps, n_pairs), a part at a time."""
+    matrix, n_items = np.ascontiguousarray(matrix, np.float32), orders.shape[1]
+    buffer = np.empty((BATCH_ORDERS, max(BATCH_PAIRS, n_items)), np.float32)
+    products = np.zeros((len(orders), len(pairs)))
+    for at in range(0, len(orders), BATCH_ORDERS):
+        batch, first, start = _compact(orders[at : at + BATCH_ORDERS]), 0, 0
+        while start < pairs.shape[1]:
+            first, size = _gather_pairs(matrix, batch, first, buffer)
+            part = buffer[: len(batch), :size] @ pairs[:, start : start + size].T
+            products[at : at + len(batch)] += part
+            start += size
+    return products
+
+
+def _compact(orders: np.ndarray) -> np.ndarray:
+    """Pairs are only ever taken of far fewer than 65,536 items."""
+    return np.ascontiguousarray(orders, np.uint16)
 
 
 @njit(cache=True)
-def _gather_pairs(matrix: np.ndarray, orders: np.ndarray) -> np.ndarray:
+def _gather_pairs(
+    matrix: np.ndarray, orders: np.ndarray, first: int, pairs: np.ndarray
+) -> tuple[int, int]:
+    """As many rows of the triangle as fit, from `first`. Returns the next row and the size."""
     n_orders, n_items = orders.shape
-    pairs = np.empty((n_orders, n_items * (n_items - 1) // 2), np.float32)
-    for number in range(n_orders):
-        start = 0
-        for first in range(n_items - 1):
+    size = 0
+    while first < n_items - 1 and size + n_items - 1 - first <= pairs.shape[1]:
+        for number in range(n_orders):
             row, later = matrix[orders[number, first]], orders[number, first + 1 :]
-            out = pairs[number, start : start + len(later)]
+            out = pairs[number, size : size + len(later)]
             for index in range(len(later)):
                 out[index] = row[later[index]]
-            start += len(later)
-    return pairs
+        size += n_items - 1 - first
+        first += 1
+    return first, size

@@ -33,9 +33,24 @@ def word_effect_test(
 ) -> WordEffect:
     """Regress each reader's epochs on `values` (one a word), and test the slopes two-tailed.
 
-    Drift, the place in the text and `covariates` are held constant. So are the values and
-    covariates of `neighbours` words each side, whose responses overlap the epoch when words come quickly.
+    Drift, the place in the text and `covariates` are held constant. So are the values and the
+    covariates of this many `neighbours` on each side, whose responses overlap at a fast pace.
     """
+    arguments = covariates, neighbours, include, n_permutations, seed
+    slopes, shuffled, n_words = word_effect_maps(study, values, *arguments)
+    return WordEffect(slopes, tfce_shuffle_test(shuffled, adjacency, tail=0), n_words)
+
+
+def word_effect_maps(
+    study: SharedWords,
+    values: Any,
+    covariates: Any,
+    neighbours: int,
+    include: Any,
+    n_permutations: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """The readers' slopes, the group's statistic for each order, and the number of words."""
     values = study.columns(values, "values")[:, :1]
     covariates = study.columns(covariates, "covariates")
     chosen = study.select([values, covariates], include)
@@ -63,7 +78,7 @@ def word_effect_test(
     shuffled = residuals(own_part[chosen.orders(n_permutations, seed)].T, basis).T
     maps = unit_rows(shuffled, centre=False).astype(np.float32) @ total
     maps, slopes = (a.reshape(-1, n_channels, n_times).transpose(0, 2, 1) for a in (maps, slopes))
-    return WordEffect(slopes, tfce_shuffle_test(maps, adjacency, tail=0), len(chosen))
+    return slopes, maps, len(chosen)
 
 
 def _neighbour_values(ids: pd.MultiIndex, values: np.ndarray, reach: int) -> list[np.ndarray]:

@@ -36,7 +36,9 @@ def test_a_category_restricts_the_test_items_only(rng):
     lengths, tested = rng.integers(5, 20, 32), np.arange(32) < 8
     scores = encoding_scores(eeg, vectors, confounds=lengths, tested=tested)
     assert scores.shape == (2, 1)
-    assert scores[1, 0] == pytest.approx(plain_encoding(eeg[1, 0], vectors, lengths, tested), abs=1e-5)
+    assert scores[1, 0] == pytest.approx(
+        plain_encoding(eeg[1, 0], vectors, lengths, tested), abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("n_rows", [2, 37, 128, 256, 300])

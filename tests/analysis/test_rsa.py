@@ -26,7 +26,9 @@ def rng():
     return np.random.default_rng(0)
 
 
-@given(st.integers(4, 40), st.integers(3, 30), st.sampled_from([1e-13, 1e-6, 1, 1e4]), st.integers(0))
+@given(
+    st.integers(4, 40), st.integers(3, 30), st.sampled_from([1e-13, 1e-6, 1, 1e4]), st.integers(0)
+)
 def test_scores_equal_the_obvious_version_in_any_unit(n_items, n_features, unit, seed):
     rng = np.random.default_rng(seed)
     eeg = unit * (50 + rng.standard_normal((2, n_items, n_features)))
@@ -96,10 +98,16 @@ def test_epochs_give_a_score_a_time_from_their_good_electrodes(rng):
     info["bads"] = ["a"]
     data, vectors = rng.standard_normal((15, 6, 4)), rng.standard_normal((15, 3))
     epochs = mne.EpochsArray(data, info, verbose="error")
-    assert_allclose(rsa_scores(epochs, vectors), rsa_scores(data[:, 1:5].transpose(2, 0, 1), vectors))
+    assert_allclose(
+        rsa_scores(epochs, vectors), rsa_scores(data[:, 1:5].transpose(2, 0, 1), vectors)
+    )
     with pytest.raises(AnalysisError, match="position"):
         Patches.searchlight(epochs.times, info)
-    info.set_montage(mne.channels.make_dig_montage(dict(zip("abcde", np.eye(5, 3) + 1, strict=True)), coord_frame="head"))
+    info.set_montage(
+        mne.channels.make_dig_montage(
+            dict(zip("abcde", np.eye(5, 3) + 1, strict=True)), coord_frame="head"
+        )
+    )
     assert Patches.searchlight(epochs.times, info, width_s=0.02).shape == (2, 4)
 
 

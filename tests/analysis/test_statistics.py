@@ -22,7 +22,12 @@ def rng():
 def mne_tfce(scores, adjacency, tail, n_permutations=2):
     threshold = {"start": 0, "step": -0.2 if tail < 0 else 0.2}
     tfce, _, p, _ = mne.stats.spatio_temporal_cluster_1samp_test(
-        scores, threshold, n_permutations, tail, adjacency=sparse.coo_array(adjacency), verbose="error"
+        scores,
+        threshold,
+        n_permutations,
+        tail,
+        adjacency=sparse.coo_array(adjacency),
+        verbose="error",
     )
     return tfce, p.reshape(tfce.shape)
 
@@ -43,7 +48,9 @@ def test_tfce_scores_equal_mnes(n_subjects, n_times, n_channels, tail, seed):
     links = rng.random((n_channels, n_channels)) < 0.2
     ours = tfce_test(scores, links | links.T, 2, tail=tail)
     assert_allclose(ours.t, stats.ttest_1samp(scores, 0).statistic, rtol=1e-6)
-    assert_allclose(np.abs(ours.tfce), np.abs(mne_tfce(scores, links | links.T, tail)[0]), atol=1e-8)
+    assert_allclose(
+        np.abs(ours.tfce), np.abs(mne_tfce(scores, links | links.T, tail)[0]), atol=1e-8
+    )
 
 
 def test_exact_p_values_equal_mnes(rng):
@@ -117,8 +124,12 @@ def test_three_way_anova_agrees_with_pingouin(rng):
     for frame, ending in ((mean, ""), (difference, " × window")):
         theirs = pingouin.rm_anova(frame, "y", ["a", "b"], "who", effsize="np2")
         ours = table.loc[[name + ending for name in ("set", "model", "set × model")]]
-        assert_allclose(ours[["F", "p_uncorrected", "partial_eta_squared"]], theirs[["F", "p_unc", "np2"]])
-        assert_allclose(ours[["epsilon", "p_greenhouse_geisser"]][:2], theirs[["eps", "p_GG_corr"]][:2])
+        assert_allclose(
+            ours[["F", "p_uncorrected", "partial_eta_squared"]], theirs[["F", "p_unc", "np2"]]
+        )
+        assert_allclose(
+            ours[["epsilon", "p_greenhouse_geisser"]][:2], theirs[["eps", "p_GG_corr"]][:2]
+        )
     mauchly = pingouin.sphericity(pd.DataFrame(scores.mean(axis=(2, 3))))
     row = table.loc["set"]
     assert_allclose([row["mauchly_w"], row["mauchly_p"]], [mauchly.W, mauchly.pval], rtol=0.01)
@@ -139,5 +150,7 @@ def test_every_f_of_the_papers_design_agrees_with_mne(rng):
 def test_bonferroni_comparisons_agree_with_pingouin(rng):
     scores = rng.standard_normal((10, 3, 2)) + np.array([[0], [1], [2]])
     ours = bonferroni_comparisons(scores, {"a": "xyz", "b": "uv"})[:3]
-    theirs = pingouin.pairwise_tests(long_table(scores), "y", within="a", subject="who", padjust="bonf")
+    theirs = pingouin.pairwise_tests(
+        long_table(scores), "y", within="a", subject="who", padjust="bonf"
+    )
     assert_allclose(ours[["t", "p"]], theirs[["T", "p_corr"]].astype(float))
