@@ -1,0 +1,1 @@
+"""Eye movements in reading: fixations, their words, reading measures and band features."""

@@ -1,0 +1,1 @@
+"""Natural reading: whole sentences, with each fixation as the event."""
