@@ -26,19 +26,19 @@ VisibleMilliseconds = Annotated[float, Field(ge=10, le=600_000)]
 class DisplaySettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
     """The participant's screen."""
 
-    screen: int = Field(0, ge=0, le=15)
+    screen: int = Field(default=0, ge=0, le=15)
     """Which monitor the participant looks at: 0 is the first and 1 the second."""
     fullscreen: bool = True
     """Fill that monitor; false opens a window, which suits trying a study out."""
-    screen_width_cm: float = Field(53.0, ge=10, le=1000)
+    screen_width_cm: float = Field(default=53.0, ge=10, le=1000)
     """The width of the monitor's picture, from which sizes in degrees are worked out."""
-    distance_cm: float = Field(70.0, ge=10, le=1000)
+    distance_cm: float = Field(default=70.0, ge=10, le=1000)
     """The distance from the participant's eyes to the monitor."""
     font: str = "DejaVu Sans"
     """The name of an installed font, such as Arial or Noto Sans CJK SC."""
-    word_size_deg: float = Field(1.0, ge=0.1, le=10)
+    word_size_deg: float = Field(default=1.0, ge=0.1, le=10)
     """The font size of the words and the fixation cross, in degrees of visual angle."""
-    message_size_deg: float = Field(0.7, ge=0.1, le=10)
+    message_size_deg: float = Field(default=0.7, ge=0.1, le=10)
     """The font size of instructions and questions, in degrees of visual angle."""
     text_colour: str = "white"
     """The colour of all text, as a name or a code such as #ffffff."""
@@ -46,9 +46,9 @@ class DisplaySettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     """The colour of the screen behind the text, as a name or a code."""
     photodiode: Literal["none", "top_left", "top_right", "bottom_left", "bottom_right"] = "none"
     """The corner in which a black patch flashes white with each word, for a light sensor."""
-    photodiode_size_cm: float = Field(1.5, ge=0.2, le=20)
+    photodiode_size_cm: float = Field(default=1.5, ge=0.2, le=20)
     """The side of that patch."""
-    photodiode_flash_ms: float = Field(50, ge=5, le=1000)
+    photodiode_flash_ms: float = Field(default=50, ge=5, le=1000)
     """How long the patch stays white; it is never more than half of the word's time."""
 
 
@@ -65,11 +65,11 @@ class ResponseSettings(BaseModel, frozen=True, extra="forbid", use_attribute_doc
     """The keys for the options of a multiple-choice question, in order."""
     stop_key: Key = "escape"
     """The key that stops the run at any time; the same command continues it later."""
-    timeout_s: float = Field(0, ge=0, le=3600)
+    timeout_s: float = Field(default=0, ge=0, le=3600)
     """How long a question waits before it counts as unanswered; 0 waits for ever."""
     button_port: str = ""
     """The serial port of a button box, such as COM4; leave it empty for the keyboard alone."""
-    button_baud: int = Field(115_200, ge=300, le=4_000_000)
+    button_baud: int = Field(default=115_200, ge=300, le=4_000_000)
     """The speed of that port."""
     button_bytes: tuple[Annotated[int, Field(ge=0, le=255)], ...] = (49, 50, 51, 52)
     """The byte that each button sends: the first means yes or option 1, the second no or 2."""
@@ -164,24 +164,24 @@ class ReadingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     """An empty screen after each text, which keeps what follows out of the last word's EEG."""
     wait_before_text: bool = False
     """Let the participant start each text with a key, which gives them time to blink."""
-    questions_per_text: int = Field(3, ge=0, le=100)
+    questions_per_text: int = Field(default=3, ge=0, le=100)
     """How many of a text's questions are asked, from the top; 0 for none."""
     shuffle_options: bool = False
     """Show the options of multiple-choice questions in a random order for each participant."""
     practice: bool = True
     """Start with the practice texts, if the materials have any."""
-    break_every_texts: int = Field(1, ge=0, le=100_000)
+    break_every_texts: int = Field(default=1, ge=0, le=100_000)
     """How many texts come between two breaks; 0 for no breaks."""
     order: Literal["shuffled", "as_listed"] = "shuffled"
     """Whether each participant gets a random order of their own, or that of the materials."""
-    max_same_condition: int = Field(3, ge=0, le=1000)
+    max_same_condition: int = Field(default=3, ge=0, le=1000)
     """The most texts of one condition in a row, where the materials allow it; 0 for no limit."""
 
 
 class NamesSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
     """The names paradigm: famous and personally familiar people and places."""
 
-    runs: int = Field(24, ge=1, le=500)
+    runs: int = Field(default=24, ge=1, le=500)
     """How many runs there are; each shows every name once, in a fresh order."""
     fixation_ms: VisibleMilliseconds = 500
     """How long the cross stays before each name."""
@@ -189,7 +189,7 @@ class NamesSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """How long each name stays."""
     imagery_ms: VisibleMilliseconds = 1000
     """How long the cross stays after the name, while the participant pictures it."""
-    break_every_runs: int = Field(1, ge=0, le=500)
+    break_every_runs: int = Field(default=1, ge=0, le=500)
     """How many runs come between two breaks; 0 for no breaks."""
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from ...experiments.paradigms.lists import count_lists
+from ...experiments.paradigms.registry import build_schedule
 from ...experiments.schedule import Schedule, Screen
 from ...stimuli.entities import famous_entities, load_entities
 from ...stimuli.interview import missing_texts
@@ -43,9 +44,19 @@ class Plan:
         """One for each list, so that together they hold every text."""
         texts = self.materials.texts if self.materials else ()
         n_lists = count_lists([text for text in texts if not text.practice])
-        simulated = None if self.participant else True
+        settings = self.study.settings
         return [
-            self.study.schedule(self.participant or ANYONE, number, simulated=simulated)
+            build_schedule(
+                settings.paradigm,
+                self.study.root,
+                settings,
+                settings.materials,
+                self.participant or ANYONE,
+                number,
+                settings.seed,
+                simulated=self.study.is_simulated or not self.participant,
+                materials=self.materials,
+            )
             for number in range(n_lists)
         ]
 

@@ -29,10 +29,11 @@ class Design:
     """Seeded by the study and the participant, so that a resumed run has the same order."""
     simulated: bool = False
     """Nobody's EEG is recorded, so sample names may stand in for a participant's own."""
+    loaded: Materials | None = None
 
     @cached_property
     def materials(self) -> Materials:
-        return load_materials(self.study_dir / "materials", self.materials_settings)
+        return self.loaded or load_materials(self.study_dir / "materials", self.materials_settings)
 
     def message(self, sentence: str, **values: object) -> list[Screen]:
         """A screen that waits for the continue key, or none if the sentence is empty."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...stimuli.errors import StimulusError
+from ...stimuli.materials import Materials
 from ...stimuli.settings import MaterialsSettings
 from ..errors import ExperimentError
 from ..schedule import Schedule
@@ -30,15 +31,24 @@ def build_schedule(
     seed: int,
     simulated: bool = False,
     session: int = 1,
+    materials: Materials | None = None,
 ) -> Schedule:
     """The same arguments always give the same schedule.
 
     `number`, from 0, picks the list. A later `session` has the same list in a fresh order.
+    `materials` saves reading them again for each of many schedules.
     """
     digest = hashlib.sha256(f"{seed}:{participant}:{session}".encode()).digest()
     rng = np.random.default_rng(int.from_bytes(digest))
     design = Design(
-        Path(study_dir), settings, materials_settings, participant, number, rng, simulated
+        Path(study_dir),
+        settings,
+        materials_settings,
+        participant,
+        number,
+        rng,
+        simulated,
+        materials,
     )
     if paradigm in PARADIGMS:
         return PARADIGMS[paradigm](design)
