@@ -3,11 +3,13 @@
 CPU: another process sends 137 channels at 2048 Hz in real time, 16 samples a packet. Wordlock
 records the LSL stream to disk and filters it with the online chain, stepped as the online thread
 steps it. MNE-LSL's StreamLSL takes the same stream at the same polling interval with the same
-band-pass and notch, and records nothing. A second row adds all else that the online thread does
-(electrode quality, blinks), on ActiView's bytes. Each runs in a fresh process; the figure is all
-its threads' CPU time over wall time, for 6 s after 2 s of warming up.
+band-pass and notch, and records nothing. Its cost grows with its buffer, so the target is judged
+against a small one of 2 s; one of 10 s, which is what our chain keeps, is shown too. A second row
+adds all else that the online thread does (electrode quality, blinks), on ActiView's bytes. Each
+runs in a fresh process; the figure is all its threads' CPU time over wall time, for 5 s after 2 s
+of warming up.
 
-Loss: the ActiView emulator sends 265 channels at 16,384 Hz for 8 s, in real time, and the file
+Loss: the ActiView emulator sends 265 channels at 16,384 Hz for 7 s, in real time, and the file
 is compared with what was sent, count for count.
 """
 
@@ -24,7 +26,7 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from wordlock.analysis.online.chain import CausalChain
+from wordlock.analysis.online.chain import HISTORY_S, CausalChain
 from wordlock.analysis.online.settings import OnlineSettings
 from wordlock.analysis.online.thread import OnlineThread
 from wordlock.analysis.online.updates import OnlineFailure
@@ -41,7 +43,7 @@ from wordlock.hardware.stream import StreamInfo
 
 from .harness import Row
 
-WARM_UP_S, MEASURED_S = 2, 6
+WARM_UP_S, MEASURED_S = 2, 5
 USUAL, LARGEST = Layout(), Layout(256, rate=16384)
 PACKET_SAMPLES = 16
 MAINS_HZ = 50
@@ -137,12 +139,12 @@ def online_share(address: str) -> float:
     return share
 
 
-def mne_lsl_share(address: str) -> float:
+def mne_lsl_share(address: str, buffer_s: float = 2) -> float:
     import mne_lsl
 
     mne_lsl.lsl.set_config_content(THIS_COMPUTER_ONLY)  # It brings a liblsl of its own.
     mne_lsl.set_log_level("error")
-    stream = mne_lsl.stream.StreamLSL(bufsize=2, name=address.removeprefix("lsl://"))
+    stream = mne_lsl.stream.StreamLSL(bufsize=buffer_s, name=address.removeprefix("lsl://"))
     stream.connect(acquisition_delay=POLL_S, timeout=30)
     stream.filter(OnlineSettings().highpass_hz, OnlineSettings().lowpass_hz, picks="eeg")
     stream.notch_filter(MAINS_HZ, picks="eeg")
@@ -152,9 +154,9 @@ def mne_lsl_share(address: str) -> float:
     return share
 
 
-def in_fresh_process(measure: Callable[[str], float], address: str) -> float:
+def in_fresh_process(measure: Callable[..., float], *arguments: object) -> float:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, address).result()
+        return pool.submit(measure, *arguments).result()
 
 
 def largest_row() -> Row:
@@ -186,10 +188,11 @@ def largest_row() -> Row:
 def run() -> Iterable[Row]:
     with sending(send_lsl, USUAL) as (address, _):
         ours, peer = (in_fresh_process(m, address) for m in (filtering_share, mne_lsl_share))
+        peer_with_history = in_fresh_process(mne_lsl_share, address, HISTORY_S)
     yield Row(
         "Record and filter 137 channels at 2048 Hz",
         f"{ours:.1%} of a core ({peer / ours:.1f}×)",
-        f"MNE-LSL {peer:.1%}",
+        f"MNE-LSL {peer:.1%} ({peer_with_history:.1%} keeping {HISTORY_S:g} s as we do)",
         "5%, 2×",
         ours <= min(0.05, peer / 2),
     )

@@ -173,7 +173,7 @@ class Inlet:
         if len(times_s) and not _confined:
             with suppress(*LINK_ERRORS):  # These samples are kept whatever became of the sender.
                 self._offset_s = self._inlet.time_correction(CONNECT_TIMEOUT_S)
-        return samples, times_s + self._offset_s
+        return samples, times_s + self._offset_s if self._offset_s else times_s
 
 
 class Follower:
