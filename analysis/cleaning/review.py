@@ -74,11 +74,14 @@ def _key(visit: str) -> str:
     return visit.strip().casefold().removeprefix("sub-").removesuffix("_ses-1")
 
 
+def offer_review(folder: Path) -> None:
+    """Puts the commented template there, unless there is a review or the folder is read-only."""
+    with suppress(OSError), (folder / "review.toml").open("x", encoding="utf-8") as file:
+        file.write(REVIEW_TEMPLATE)
+
+
 def read_review(path: Path) -> Review:
-    """Where there is no such file, the commented template is put there."""
     if not path.exists():
-        with suppress(OSError):
-            path.write_text(REVIEW_TEMPLATE, encoding="utf-8")
         return Review()
     try:
         values = tomllib.loads(read_text(path))

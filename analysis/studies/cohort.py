@@ -1,5 +1,6 @@
 """Cleans every visit, sums each up for its kind of study, and decides who counts."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from .job import Job
 from .source import Source
 
 T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
 MIN_SHARED_CHANNELS = 0.6
 """A visit needs this share of the electrodes that most visits have."""
@@ -161,6 +163,8 @@ def gather(
         raise AnalysisError(nobody_counts(excluded))
     files = [tasks[name].epochs_path for name, record in records.items() if record.account.n_kept]
     excluded = {name: reason for name, reason in excluded.items() if reason}
+    for name, reason in excluded.items():
+        logger.warning(f"{name} is excluded: {reason}")
     return Cohort(purpose, sources, records, excluded, answers, dict(others), files)
 
 

@@ -67,7 +67,7 @@ class LiveVisit(RecordedVisit):
         limits = trials.join(n_viewings, on=WORD_ID)["n_viewings"]
         counted = (trials.groupby(WORD_ID).cumcount() < limits).to_numpy()
         dropped = trials["artifact"].map({True: LIVE_ARTEFACT, False: ""})
-        trials = trials[WORD_ID].assign(dropped=dropped)[counted]
+        trials = trials[WORD_ID].assign(onset_s=trials["lsl_time_s"], dropped=dropped)[counted]
         return clean_epochs(epochs[counted], trials, settings, overrides, seed)
 
 

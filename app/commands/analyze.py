@@ -64,6 +64,7 @@ def analyze_path(
     task: str | None = None,
 ) -> Path:
     """Returns the path of the report."""
+    from ...analysis.cleaning.review import offer_review
     from ..study.folder import is_study, open_study
 
     if not Path(path).exists():
@@ -73,16 +74,18 @@ def analyze_path(
         from ...analysis.studies.foreign.study import analyze_foreign
 
         results_dir = out or _foreign_results_dir(path)
-        results_dir.mkdir(parents=True, exist_ok=True)
         chosen = _foreign_settings(path, settings, language, models)
         root = settings.resolve().parent if settings else Path.cwd()
         job = _job(root, results_dir, results_dir, chosen, jobs, scheduler)
-        return analyze_foreign(job, path, column, task)
+        report = analyze_foreign(job, path, column, task)
+        offer_review(results_dir)
+        return report
     given = {"column": column, "settings": settings, "language": language, "model": models}
     if used := [name for name, value in (given | {"task": task}).items() if value]:
         raise StudyError(f"--{used[0]} is for other people's data. A study has its study.toml.")
     study = open_study(path)
     job = _job(study.root, out or study.results_dir, study.root, study.settings, jobs, scheduler)
+    offer_review(study.root)
     if job.paradigm == "names":
         from ...analysis.studies.names.analysis import analyze_names
 

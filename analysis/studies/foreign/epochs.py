@@ -10,7 +10,9 @@ import mne
 import pandas as pd
 
 from ....hardware.errors import HardwareError
-from ....hardware.recording.reader import open_recording
+from ....hardware.recording.index import index_xdf
+from ....hardware.recording.log import log_of, session_of
+from ....hardware.recording.visits import live_epochs_path
 from ....stimuli.materials import WORD_ID
 from ....stimuli.tables import find_column
 from ...cleaning.cleaned import Cleaned
@@ -75,11 +77,14 @@ def _read(path: Path, column: str | None, seen: set) -> Iterator[tuple[str, dict
     stamps = set(metadata.get("purpose", ())) & set(PURPOSES)
     purpose = max(stamps, key=PURPOSES.index, default="real")
     if (epochs.info["description"] or "").startswith("Wordlock live epochs"):
-        with suppress(HardwareError):
-            purpose = open_recording(path.with_name(f"{stem}.xdf")).session.get("purpose", purpose)
-        events["dropped"] = events["artifact"].map({True: LIVE_ARTEFACT, False: ""})
+        for recording in path.parent.glob("*.xdf"):
+            if live_epochs_path(recording) == path:
+                with suppress(HardwareError):
+                    purpose = session_of(log_of(index_xdf(recording))).get("purpose", purpose)
+        events = events.rename(columns={"lsl_time_s": "onset_s"})
+        events["dropped"] = events.pop("artifact").map({True: LIVE_ARTEFACT, False: ""})
         if set(WORD_ID) <= set(events):
-            run = re.sub(r"_part-\d+$", "", stem)
+            run = re.sub(r"_part-\d+", "", stem)
             ids = [(run, *word) for word in events[WORD_ID].itertuples(index=False)]
             events = events.loc[[word not in seen for word in ids]]
             seen.update(ids)

@@ -88,6 +88,8 @@ def make_plan(job: Job, words: pd.DataFrame, n_people: int, with_models: bool = 
             words[name] = _flags(words[name], "numbers")
     for name in word_sets:
         words[name] = _flags(words[name], "yes or no")
+    used = [*settings.predictors, *settings.nuisance, *settings.word_sets]
+    notes = [n for n in notes if not n.startswith("Left out") or any(name in n for name in used)]
     models = job.labelled_models() if with_models else {}
     vectors = {label: word_vectors(words, model) for label, model in models.items()}
     return Plan(
