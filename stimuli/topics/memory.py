@@ -23,7 +23,7 @@ class Memory:
     def topics(self, count: int = N_TOPICS) -> list[str]:
         """The most active items. Of two that tie, the one met first comes first."""
         order = np.argsort(-self.activation, kind="stable")[:count]
-        return [self.items[index] for index in order if self.activation[index] > 0]
+        return [self.items[index] for index in order.tolist() if self.activation[index] > 0]
 
 
 class Reading:

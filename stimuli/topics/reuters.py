@@ -65,7 +65,7 @@ def read_reuters(folder: Path) -> list[Story]:
         for document in path.read_text(encoding="latin-1").split("<REUTERS ")[1:]:
             split = re.match(r'TOPICS="YES" LEWISSPLIT="(TRAIN|TEST)"', document)
             codes = re.findall(r"<D>([^<]*)</D>", _element(document, "TOPICS"))
-            names = " ".join(ABBREVIATIONS.get(code, code.replace("-", " ")) for code in codes)
+            names = " ".join(ABBREVIATIONS.get(code) or code.replace("-", " ") for code in codes)
             text = f"{_element(document, 'TITLE')}\n{_element(document, 'BODY')}".strip()
             if split and codes and text:
                 words = frozenset(names.split())
