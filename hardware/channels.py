@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
 from typing import cast, get_args
 
 import numpy as np
@@ -60,7 +61,7 @@ class Layout:
 
     def convert(self, samples: NDArray, dtype: str = "float32") -> NDArray[np.floating]:
         """Declared (n_samples, n_channels) values, reordered, in µV, status words unsigned."""
-        return self.scale(samples.take(self.columns, axis=1), dtype)
+        return self.scale(samples.take(self._column_array, axis=1), dtype)
 
     def select(self, picks: Sequence[int]) -> "Layout":
         return Layout(
@@ -71,14 +72,28 @@ class Layout:
 
     def scale(self, reordered: NDArray, dtype: str) -> NDArray[np.floating]:
         """`convert` for values that are in order already. It may overwrite them."""
-        if any(scale != 1 for scale in self.scales):
-            reordered = reordered * np.array(self.scales)
+        if self._factors is not None:
+            reordered = reordered * self._factors
         converted = reordered.astype(dtype, copy=False)
-        for index, channel in enumerate(self.channels):
-            if channel.kind == "stim":
-                words = np.rint(np.nan_to_num(converted[:, index]).clip(-(2**31), 2**31))
-                converted[:, index] = words.astype(np.int64) & STATUS_MASK
+        for index in self._status_columns:
+            words = converted[:, index]
+            if not np.isfinite(words).all():
+                words[~np.isfinite(words)] = 0
+            np.mod(np.rint(words), STATUS_MASK + 1, out=words)
         return converted
+
+    # A live stream is converted many times a second, so the plan is worked out once.
+    @cached_property
+    def _column_array(self) -> NDArray[np.intp]:
+        return np.array(self.columns, np.intp)
+
+    @cached_property
+    def _factors(self) -> NDArray[np.float64] | None:
+        return None if set(self.scales) <= {1.0} else np.array(self.scales)
+
+    @cached_property
+    def _status_columns(self) -> list[int]:
+        return [index for index, channel in enumerate(self.channels) if channel.kind == "stim"]
 
 
 def microvolts_per(unit: str) -> float | None:

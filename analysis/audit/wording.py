@@ -98,8 +98,8 @@ def _timing_warnings(audit: Audit) -> Iterator[str]:
 def _signal_warnings(audit: Audit) -> Iterator[str]:
     if audit.typical_uv and not PLAUSIBLE_UV[0] < audit.typical_uv < PLAUSIBLE_UV[1]:
         yield (
-            f"The electrodes vary by {audit.typical_uv:.2g} µV within a second, where EEG varies by "
-            "about 10. That scale is implausible: check the unit that the channels declare."
+            f"The electrodes vary by {audit.typical_uv:.2g} µV within a second, where EEG varies "
+            "by about 10. That scale is implausible: check the unit that the channels declare."
         )
     for fault, share in audit.status_faults.items():
         yield f"For {_share(share)} of the time: {FAULT_ADVICE[fault]}"

@@ -69,7 +69,8 @@ def export_visits(
 ) -> Exported:
     exported, people = Exported(), {}
     refused = {v.participant for v in visits if _about(v).get("consent_to_share") is False}
-    for visit in sorted(visits, key=lambda visit: visit.purpose != "real"):
+    # Whoever comes first keeps their id as their label.
+    for visit in sorted(visits, key=lambda v: (v.purpose != "real", not v.participant.isalnum())):
         who = f"Participant {visit.participant}, session {visit.session},"
         if visit.participant in refused and not options.without_consent:
             exported.left_out.append(f"{who} did not consent to sharing (see --without-consent).")

@@ -155,7 +155,7 @@ def _other_rows(
                 yield row | {"trial_type": marker.kind, "value": marker.code or None} | ids
         elif event.text.startswith(_NOTE_PREFIX) and not disclosure.notes:
             yield row | {"trial_type": "Comment"}
-        elif event.timed_by != "file" or not event.text.lower().startswith("bad"):
+        elif not event.is_bad_span:
             code = (
                 int(event.text) if event.timed_by == "trigger" and event.text.isdecimal() else None
             )

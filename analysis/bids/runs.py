@@ -1,6 +1,7 @@
 """Writes one recording, with its sidecars, into a BIDS dataset."""
 
 import json
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -41,7 +42,8 @@ def write_run(run: Run, path: BIDSPath, on_progress: Callable[[int], object]) ->
         raise AnalysisError(f"{recording.path} holds no EEG to export.")
     # mne-bids describes the channels from two samples; the real ones are then streamed over them.
     outline = mne.io.RawArray(np.zeros((len(stream.channels), 2)), _info(run), verbose="error")
-    with mne.use_log_level("error"):
+    with mne.use_log_level("error"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Encountered unsupported")
         path = write_raw_bids(
             outline, path, format="BrainVision", allow_preload=True, overwrite=True, readme=False
         )

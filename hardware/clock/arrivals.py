@@ -18,10 +18,13 @@ MIN_LOSS_S = 0.003
 """A smaller rise of the floor cannot be told from a change in the computer's load."""
 MIN_EVIDENCE_S = 0.5
 _RATE_ERROR = 2e-3  # how far a crystal may be from its nominal rate
+_USUAL_RATE_ERROR = 1e-4
 _RATE_WANDER = 2e-5  # how far it strays from its own mean, as it warms
 _HORIZON_S = 60.0
 _SURPRISE = 15.0  # jitter alone passes for a loss with a probability of exp(-15)
 _FLOOR_PRECISION_S = 5e-5
+_TICK_S = 0.016  # the longest by which a computer's scheduler shifts arrivals
+_NEARBY_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,8 @@ def _find_rises(
         # The briefer the evidence, the larger the rise must be.
         if len(levels_s) < 2 or span_s < MIN_EVIDENCE_S or rise_s < MIN_LOSS_S + 0.005 / span_s:
             continue
+        if rise_s < _TICK_S and _usual_rise_s(elapsed_s, delays_s, start) < rise_s / 2:
+            continue
         levels_s = levels_s - levels_s.min()
         jitter_s = max(usual_jitter_s, float(np.median(levels_s)), 1e-6)
         n_independent = min(len(levels_s) - 1, 50 * span_s)
@@ -98,6 +103,13 @@ def _find_rises(
     return [0, *starts[:0:-1]]
 
 
+def _usual_rise_s(elapsed_s: Floats, delays_s: Floats, start: int) -> float:
+    """A loss delays every packet. The floor alone also rises when a few stop being lucky."""
+    low, high = np.searchsorted(elapsed_s, elapsed_s[start] + np.array([-_NEARBY_S, _NEARBY_S]))
+    before_s, after_s = delays_s[min(low, start - 1) : start], delays_s[start:high]
+    return float(np.percentile(after_s, 25) - np.percentile(before_s, 25))
+
+
 def _floor_slope(
     elapsed_s: Floats, delays_s: Floats, n_telling: NDArray[np.int_], starts: list[int]
 ) -> float:
@@ -107,12 +119,27 @@ def _floor_slope(
     if not runs or max(x[-1] - x[0] for x, _ in runs) < 1:
         return 0.0
     runs = [(x - x.mean(), y) for x, y in runs]
+    slope = _closest_slope(runs, 0.0)
+    distance_s = _distance_s(runs, slope)
+    jitter_s = distance_s / sum(len(x) for x, _ in runs)
+    # A few jittery packets fit slopes that no crystal has, so the nominal rate gets a say.
+    modest = _closest_slope(runs, jitter_s / _USUAL_RATE_ERROR)
+    return modest if _distance_s(runs, modest) - distance_s < _SURPRISE * jitter_s else slope
 
-    # The total distance is convex in the slope. Its gradient says which way to go, and the
-    # tangents at the two ends cross at the next guess, which is exact after a few steps.
+
+def _distance_s(runs: list[tuple[Floats, Floats]], slope: float) -> float:
+    return float(sum(y.sum() - len(x) * (y - slope * x).min() for x, y in runs))
+
+
+def _closest_slope(runs: list[tuple[Floats, Floats]], penalty: float) -> float:
+    """Minimises the distance plus `penalty` times the size of the slope. Each `x` is centred."""
+
+    # That sum is convex in the slope. Its gradient says which way to go, and the tangents at the
+    # two ends cross at the next guess, which is exact after a few steps.
     def tangent(slope: float) -> tuple[float, float]:
         touching = [(len(x), x[k], y[k]) for x, y in runs for k in [np.argmin(y - slope * x)]]
-        return sum(n * x for n, x, _ in touching), -sum(n * y for n, _, y in touching)
+        gradient = sum(n * x for n, x, _ in touching) + (penalty if slope > 0 else -penalty)
+        return gradient, -sum(n * y for n, _, y in touching)
 
     low, high, slope = tangent(-0.999), tangent(100.0), 0.0
     for _ in range(60):

@@ -15,6 +15,7 @@ _MAX_ANCHORS = 24
 _FIRST_REACH_S = 10.0
 _MIN_LEAD = 2
 _MAX_STRAY_SHARE = 0.02
+_MIN_LANDMARK_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Match:
     slope: float
     n_stray: int
     """Pulses within the run that have one of its codes and no marker."""
+    landmark_share: float
+    """How many of the markers and pulses with the rarer codes found each other."""
 
     @property
     def n_paired(self) -> int:
@@ -39,8 +42,12 @@ class Match:
 
     @property
     def is_credible(self) -> bool:
-        """Another participant's file fits one text perfectly, and leaves the other pulses stray."""
-        return self.n_paired >= MIN_PAIRS and self.n_stray <= 1 + _MAX_STRAY_SHARE * self.n_paired
+        """Another participant's file fits one text perfectly, but not what comes around it."""
+        return (
+            self.n_paired >= MIN_PAIRS
+            and self.n_stray <= 1 + _MAX_STRAY_SHARE * self.n_paired
+            and self.landmark_share >= _MIN_LANDMARK_SHARE
+        )
 
     def in_file_s(self, marker_s: Floats) -> Floats:
         return self.pulse_s + self.slope * (marker_s - self.marker_s)
@@ -118,4 +125,9 @@ def _grow(
     paired = pulses.nearest(expected_s, codes, tolerance_s)
     is_stray = is_ours & (pulses.times_s > expected_s[0]) & (pulses.times_s < expected_s[-1])
     is_stray[paired[paired >= 0]] = False
-    return Match(paired, float(marker_s), float(pulse_s), slope, int(np.count_nonzero(is_stray)))
+    commonest, (first_s, last_s) = np.bincount(codes).argmax(), pulses.times_s[is_ours][[0, -1]]
+    is_due = (expected_s > first_s - tolerance_s) & (expected_s < last_s + tolerance_s)
+    found = paired[is_due & (codes != commonest)] >= 0
+    n_landmarks = len(found) + np.count_nonzero(pulses.codes[is_stray] != commonest)
+    share = np.count_nonzero(found) / n_landmarks if n_landmarks else 1.0
+    return Match(paired, float(marker_s), float(pulse_s), slope, int(is_stray.sum()), share)

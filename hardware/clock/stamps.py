@@ -73,9 +73,21 @@ def _smooth(delays_s: Floats, origin_s: float, period_s: float) -> Run:
     n_seconds = len(delays_s) // width
     if n_seconds > 3:
         medians_s = np.median(delays_s[: n_seconds * width].reshape(n_seconds, width), axis=1)
-        noise_s = np.median(np.abs(np.diff(medians_s, 2))) / 1.65
-        width *= int(np.clip((noise_s / _PRECISION_S) ** 2, 1, 20))
+        width *= _best_average(medians_s)
     edges = np.linspace(0, len(delays_s), max(len(delays_s) // width, 1) + 1).astype(int)
     counts = (edges[:-1] + edges[1:] - 1) / 2
     levels_s = np.array([np.median(delays_s[start:stop]) for start, stop in pairwise(edges)])
     return Run(counts, origin_s + counts * period_s + levels_s, period_s)
+
+
+def _best_average(medians_s: Floats) -> int:
+    """How many seconds to pool. That steadies jitter, but blurs a clock that really wanders."""
+    best, least_s = 1, np.inf
+    for n_pooled in (n for n in (1, 2, 4, 8, 16) if 4 * n <= len(medians_s)):
+        pooled_s = medians_s[: len(medians_s) // n_pooled * n_pooled].reshape(-1, n_pooled)
+        roughness_s = np.median(np.abs(np.diff(pooled_s.mean(axis=1), 2)))
+        if roughness_s < least_s:
+            best, least_s = n_pooled, roughness_s
+        if roughness_s < _PRECISION_S:
+            break
+    return best

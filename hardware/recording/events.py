@@ -35,6 +35,11 @@ class Event:
     light_lag_s: float | None = None
     """From the pulse, or the stamp if there are no pulses, to the flash."""
 
+    @property
+    def is_bad_span(self) -> bool:
+        """MNE's convention for a stretch that must be left out."""
+        return self.timed_by == "file" and self.text.lower().startswith("bad")
+
 
 def place_events(recording: "Recording") -> list[Event]:
     rate_hz = recording.stream.rate_hz
@@ -45,7 +50,9 @@ def place_events(recording: "Recording") -> list[Event]:
     pulses = Pulses(samples / rate_hz, codes)
     paired = _pair(pulses, onsets_s, [text for _, text in markers], decoded)
     offsets_s = np.append(pulses.times_s, np.nan)[paired] - onsets_s
-    onsets_s = onsets_s + fill_offsets(onsets_s, offsets_s)
+    # A pulse shows at the next sample, on average half a sample after its time.
+    excess_s = np.where(paired < 0, 0.5 / rate_hz, 0) if (paired >= 0).any() else 0
+    onsets_s = onsets_s + fill_offsets(onsets_s, offsets_s) - excess_s
     lags_s = _light_lags_s(recording, onsets_s, decoded)
     onsets_s = onsets_s + fill_offsets(onsets_s, lags_s)
     events = list(recording.annotations)

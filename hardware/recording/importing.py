@@ -20,6 +20,7 @@ from .triggers import read_triggers
 from .visits import Part, Visit
 
 _CODE = re.compile(r"(?:stimulus/)?(?:s|stim|trig|trigger|trigger#|event)?[ _/]*(\d{1,3})(?:\.0)?")
+_MIN_PAIRED_SHARE = 0.7
 _NEW_EPOCH_BIT = 1 << 16
 
 
@@ -48,8 +49,8 @@ def import_recording(
     ]
     if not stretches:
         raise HardwareError(
-            f"The {len(samples):,} triggers in {recording.path} do not match the run of participant "
-            f"{visit.participant}, session {visit.session}. Check that it is their file."
+            f"The {len(samples):,} triggers in {recording.path} do not match the run of "
+            f"participant {visit.participant}, session {visit.session}. Is it their file?"
         )
     by_part = [own for part in visit.parts if (own := [s for s in stretches if s.part is part])]
     for own in by_part:
@@ -101,6 +102,11 @@ def _match_stretch(
             is_covered = (placed >= start) & (placed < stop)
             found.append(Stretch(part, first, last, match, is_covered))
     found = _without_rivals(found, recording)
+    n_paired = sum(stretch.match.n_paired for stretch in found)
+    all_sent = np.concatenate([_coded_markers(part)[1] for part in visit.parts])
+    # The end of one participant's file can fit the start of another's run by chance.
+    if n_paired < _MIN_PAIRED_SHARE * min(len(all_sent), np.isin(pulses.codes, all_sent).sum()):
+        return []
     middles = [(earlier.stop + later.start) // 2 for earlier, later in pairwise(found)]
     edges = pairwise([start, *middles, stop])
     return [replace(s, start=a, stop=b) for s, (a, b) in zip(found, edges, strict=False)]

@@ -19,7 +19,7 @@ from .recording import Recording
 from .visits import Part
 from .writer import Recorder
 
-_BLOCK_S = 0.5
+_BLOCK_S = 4.0
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,7 @@ def _write(
                     times_s = stretch.match.on_run_clock_s(file_s)
                     block = Block(samples, times_s[-1], new_segment=at == start)
                     recorder.write_block(block, times_s)
+                    recorder.wait_until_written()
                     on_progress(len(samples))
 
 

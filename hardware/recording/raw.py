@@ -12,6 +12,7 @@ from ..channels import MICROVOLTS
 from ..errors import HardwareError
 from ..status import trigger_channel
 from ..stream import StreamInfo
+from .events import Event
 from .reader import open_recording
 from .recording import Recording
 from .triggers import input_mask, trigger_lines
@@ -24,8 +25,8 @@ _STEP_VALUES = 2**17
 def read_raw(path: Path | str | Recording, preload: bool | None = None) -> mne.io.BaseRaw:
     """Any recording, in volts, neither resampled nor re-referenced.
 
-    Gaps are padded and annotated `BAD_gap`. Wordlock's markers are annotated with their kind,
-    such as `word`, and have `text_id` and `position` as extras; other programs' keep their text.
+    Gaps are padded and annotated `BAD_gap`. Wordlock's markers are annotated with tags, as in
+    `word/TEXT_ID/POSITION`, and other programs' markers keep their text.
     The trigger channel holds codes, without the amplifier's own status bits. The samples are
     loaded if they take under 1 GB, unless `preload` says otherwise.
     """
@@ -90,13 +91,15 @@ def _annotations(recording: Recording) -> mne.Annotations:
     for event in recording.events:
         if not -0.5 <= event.sample < recording.n_samples - 0.5:
             continue
-        text, extras = event.text, {}
-        if marker := event.marker:
-            text, extras = str(marker.kind), {"screen": marker.screen}
-            if marker.text_id is not None:
-                extras |= {"text_id": marker.text_id, "position": marker.position}
-        if event.timed_by != "file" or not text.lower().startswith("bad"):
-            rows.append((max(event.sample, 0) / rate_hz, event.duration_s, text, extras))
-    rows += [(a / rate_hz, (b - a) / rate_hz, text, {}) for a, b, text in recording.bad_spans]
-    onsets_s, durations_s, texts, extras = zip(*rows, strict=True) if rows else ([], [], [], [])
-    return mne.Annotations(onsets_s, durations_s, texts, extras=list(extras))
+        if not event.is_bad_span:
+            rows.append((max(event.sample, 0) / rate_hz, event.duration_s, _description(event)))
+    rows += [(a / rate_hz, (b - a) / rate_hz, text) for a, b, text in recording.bad_spans]
+    return mne.Annotations(*(zip(*rows, strict=True) if rows else ([], [], [])))
+
+
+def _description(event: Event) -> str:
+    """As tags, because mne.Epochs cannot select among annotations that have extras."""
+    if not (marker := event.marker):
+        return event.text
+    tags = (marker.kind, marker.text_id, marker.position)
+    return "/".join(str(tag) for tag in tags if tag is not None)

@@ -100,7 +100,7 @@ class Recording:
         ]
         spans += [(sample, sample + 1, "BAD_pause") for sample in self.breaks]
         for event in self.annotations:
-            if event.text.lower().startswith("bad"):
+            if event.is_bad_span:
                 start, length = round(event.sample), round(event.duration_s * self.stream.rate_hz)
                 spans.append((start, start + max(length, 1), event.text))
         for start, stop in self.spoiled:

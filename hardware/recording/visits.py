@@ -173,7 +173,7 @@ def _gather(folder: Path) -> tuple[list[Visit], dict[Path, str]]:
     heads: dict[tuple[str, int, str], list[tuple[Index, LogEntry]]] = defaultdict(list)
     unused: dict[Path, str] = {}
     seen: dict[tuple[object, ...], Path] = {}
-    for path in sorted(folder.rglob("[!.]*.xdf"), key=lambda path: _natural(path.name)):
+    for path in sorted(folder.rglob("[!.]*.xdf"), key=lambda path: _natural(path.stem)):
         try:
             index, entry = _head(path)
             fields = entry.fields

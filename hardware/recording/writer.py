@@ -54,7 +54,7 @@ class Recorder:
         self.n_samples = 0
         self._n_dropped = self._n_backlog_bytes = 0
         self._error = ""
-        self._closed = False
+        self._closed = self._hurries = False
         self._encoder = Encoder()
         self._batches = deque([Batch()])
         self._changed = threading.Condition()
@@ -107,6 +107,14 @@ class Recorder:
             with self._changed:
                 self._open_batch(entry[1].nbytes).gaze.append(entry)
 
+    def wait_until_written(self) -> None:
+        """For callers that are faster than real time, whose data would pile up in memory."""
+        with self._changed:
+            self._hurries = True
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._n_backlog_bytes or self._error)
+            self._hurries = False
+
     def disk(self) -> DiskState:
         stream = self.stream
         row_bytes = 9 + len(stream.channels) * np.dtype(stream.dtype).itemsize if stream else 0
@@ -157,7 +165,8 @@ class Recorder:
         while not self._closed:
             self._write_backlog()
             with self._changed:
-                if not self._closed and (self._error or len(self._batches) == 1):
+                is_behind = len(self._batches) > 1 or (self._hurries and self._n_backlog_bytes)
+                if not self._closed and (self._error or not is_behind):
                     self._changed.wait(WRITE_INTERVAL_S)
 
     def _write_backlog(self) -> bool:
