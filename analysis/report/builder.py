@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from io import BytesIO
 from math import isnan
 from pathlib import Path
@@ -99,6 +99,8 @@ class Section:
 
     def table(self, name: str, caption: str, frame: pd.DataFrame, folded: bool = False) -> None:
         path = self.report.save_table(name, frame)
+        if frame.empty:
+            return
         header = [str(column) for column in frame.columns]
         shown = frame.head(MAX_ROWS_SHOWN).itertuples(index=False)
         self.items.append(
@@ -106,7 +108,9 @@ class Section:
                 "table",
                 caption,
                 f"tables/{path.name}",
-                header=tuple(column.replace("_", " ") for column in header),
+                header=tuple(
+                    re.sub(r" uv$", " (µV)", column.replace("_", " ")) for column in header
+                ),
                 numeric=tuple(dtype.kind in "iuf" for dtype in frame.dtypes),
                 rows=tuple(tuple(map(_cell, row, header)) for row in shown),
                 n_rows=len(frame),
@@ -160,7 +164,7 @@ class Report:
 
     def write(self) -> Path:
         columns = [column.name for column in fields(Finding) if column.name != "section"]
-        self.save_table("findings", pd.DataFrame(map(asdict, self.findings), columns=columns))
+        self.save_table("findings", pd.DataFrame(map(vars, self.findings), columns=columns))
         environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(Path(__file__).parent),
             autoescape=True,

@@ -72,7 +72,7 @@ class Finding:
             significant,
             float(p.min()),
             peak_ms=float(times_ms[time]),
-            peak_channel=channels[channel] if len(channels) else "",
+            peak_channel=channels[int(channel)] if len(channels) else "",
             peak_value=float(values[time, channel]),
             **details,
         )

@@ -26,7 +26,7 @@ class ScalpRow:
     significant: NDArray[np.bool_] | None = None
     """(n_maps, n_channels) electrodes to mark."""
     labels: Sequence[str] = ()
-    """Written under the maps."""
+    """Written at the maps' corners."""
     positions_m: NDArray | None = None
     """For a row whose electrodes are not the figure's."""
 
@@ -69,7 +69,7 @@ def draw_scalp_rows(
             axes.plot(*marked.T, "o", color="white", mec="black", mew=0.5, markersize=size)
         axes.text(-0.55, -down, row.label.replace(" − ", " −\n"), ha="right", va="center")
         for across, label in enumerate(row.labels):
-            axes.text(across - 0.5, 0.38 - down, label.replace(" ", "\n"), fontsize=7.5, va="top")
+            axes.text(across - 0.46, 0.47 - down, label, fontsize=8, va="top")
     for across, label in enumerate(columns):
         axes.text(across, 0.52, label, ha="center", va="bottom", fontsize=8.5)
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(0.5 - len(rows), 0.5))

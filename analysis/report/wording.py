@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from numpy.typing import NDArray
+
 MAX_LISTED = 20
 
 
@@ -16,5 +18,5 @@ def listed(items: Iterable[object]) -> str:
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
-def span_text(span_ms: Sequence[float]) -> str:
+def span_text(span_ms: Sequence[float] | NDArray) -> str:
     return f"{span_ms[0]:.0f} to {span_ms[1]:.0f} ms".replace("-", "−")

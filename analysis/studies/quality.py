@@ -78,12 +78,12 @@ def _add_components(section: Section, accounts: dict[str, Account]) -> None:
             for number in numbers
         ]
         if len(found.positions_m) >= MIN_PLACED and np.isfinite(found.positions_m).all():
-            shown = sorted(numbers, key=lambda n: n not in found.removed)[:N_COMPONENTS_SHOWN]
-            labels = [f"{n} removed" if n in found.removed else str(n) for n in shown]
+            shown = list(dict.fromkeys([*found.removed, *numbers]))[:N_COMPONENTS_SHOWN]
+            labels = [f"{n} ×" if n in found.removed else str(n) for n in shown]
             maps = found.maps[np.array(shown) - 1]
             rows.append(ScalpRow(name, maps, labels=labels, positions_m=found.positions_m))
     if rows:
-        caption = "ICA components: those removed, then the largest of the others."
+        caption = "ICA components by number: those removed (×), then the largest of the others."
         columns = [""] * N_COMPONENTS_SHOWN
         arguments = rows[0].positions_m, rows, columns, "Relative weight"
         section.figure("components", caption, draw_scalp_rows, *arguments, folded=True)

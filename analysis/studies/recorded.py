@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import mne
 import pandas as pd
@@ -79,7 +80,11 @@ def recorded_visits(job: Job, events: Events = first_viewings) -> list[Source]:
 def _source(job: Job, visit: Visit, events: Events) -> Source:
     paths = tuple(dict.fromkeys([*visit.run_paths, *visit.paths]))
     name = visit_name(visit.participant, visit.session)
-    known = {"name": name, "participant": visit.participant, "purpose": visit.purpose}
+    known: dict[str, Any] = {
+        "name": name,
+        "participant": visit.participant,
+        "purpose": visit.purpose,
+    }
     try:
         known |= {
             "words": pd.DataFrame(visit.fields.get("words", [])),

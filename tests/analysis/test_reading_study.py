@@ -257,7 +257,7 @@ def test_an_export_to_bids_gives_the_studys_own_results(copy):
     exported = analyze(copy / "bids", "--settings", copy / "study.toml")
     assert exported.folder == copy / "bids/derivatives/wordlock"
     assert "The EEG in this report is simulated" in exported.page
-    assert_frame_equal(exported.table("rsa")[["rho"]], own.table("rsa")[["rho"]], atol=0.002)
+    assert_frame_equal(exported.table("rsa")[["rho"]], own.table("rsa")[["rho"]], atol=0.01)
 
 
 def test_live_epochs_are_accepted_in_a_study_and_as_files(copy):

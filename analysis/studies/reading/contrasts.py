@@ -69,7 +69,8 @@ def compare_conditions(group: Group, first: str, second: str) -> Contrast:
     columns = [
         key for key in people[0].amplitudes_uv if all(key in p.amplitudes_uv for p in people)
     ]
-    windows = _window_tests(*units(lambda own: own.amplitudes_uv[columns].to_numpy(float)), paired)
+    ones_uv, others_uv = units(lambda own: own.amplitudes_uv[columns].to_numpy(float))
+    windows = _window_tests(ones_uv, others_uv, paired)
     windows.insert(0, "window", [window for window, _ in columns])
     windows.insert(1, "electrodes", [electrodes for _, electrodes in columns])
     windows["p"] = windows.groupby("window")["p_uncorrected"].transform(holm)

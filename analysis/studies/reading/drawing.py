@@ -58,7 +58,7 @@ def show_waves(
     def panel(title: str, rows: list[int]) -> Panel:
         curves = []
         for wave in waves:
-            marks = None if wave.significant is None else wave.significant[rows].any(axis=0)
+            marks = None if wave.significant is None else wave.significant[rows].sum(axis=0) > 0
             if marks is not None and not in_bins:
                 marks = group.bins.weights @ marks > 0
             curves.append(Curve.of(wave.label, wave.values[:, rows].mean(axis=1), marks))

@@ -57,7 +57,7 @@ def add_grid(report: Report, group: Group, units: Units, labels: dict[str, str])
     )
     for number, name in enumerate(group.groups):
         caption = (
-            f"{name} electrodes. Boxes span the participants' quartiles; the dot and its bar are "
+            f"Electrodes: {name}. Boxes span the participants' quartiles; the dot and its bar are "
             "the mean and its 95% confidence interval."
         )
         cells = scores[..., number].transpose(0, 3, 1, 2)

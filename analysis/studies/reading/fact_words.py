@@ -38,8 +38,9 @@ def add_fact_words(report: Report, group: Group) -> list[str]:
         return []
     units = Units(group)
     section.text(
-        "Each method marks some words as carrying facts. These are the analyses of the Factuality "
-        "paper, with calibrated tests beside its measures."
+        "Each method marks some words as carrying facts. These are the analyses of “Exploring the "
+        "Cognitive Neural Basis of Factuality in Abstractive Text Summarization Models”, with "
+        "calibrated tests beside that paper's measures."
     )
     counts = [
         (label, units.table[name].sum(), (~units.table[name]).sum(), 100 * units.table[name].mean())
@@ -115,7 +116,7 @@ def _add_cosines(section: Section, group: Group, units: Units, labels: dict[str,
     table["window"] = np.array(list(group.windows_ms))[table["window"]]
     table = table.rename(columns={"class": "method"})
     caption = (
-        f"Cosine similarities ({electrodes} electrodes) between the two classes' centroids, and "
+        f"Cosine similarities (electrodes: {electrodes}) between the two classes' centroids, and "
         "within each class. A cosine near −1 needs no effect, so each stands beside the middle "
         "95% of its values with the labels shifted within texts; p is not corrected."
     )
