@@ -2,6 +2,7 @@
 
 `python -m benchmarks.study_quality FILE...` plants each fault of tests/analysis/planted_faults.py
 100 times, at a random channel and moment, in simulated EEG and in each recording.
+Electrodes that are bad already are left out of the planting.
 """
 
 import sys
@@ -28,9 +29,11 @@ def main() -> None:
     recordings |= {Path(name).name: load_recording(Path(name)) for name in sys.argv[1:]}
     print("| Recording |", " | ".join(KINDS), "| median | untouched |")
     for name, (stream, samples) in recordings.items():
-        delays_s = np.array([planted_delays_s(stream, samples, k, N_TRIALS, SEED) for k in KINDS])
+        summary, good = summarize_quality(stream, [samples]), (stream, samples)
+        for bad in summary.bad_channels():
+            good = without_channel(*good, bad)
+        delays_s = np.array([planted_delays_s(*good, kind, N_TRIALS, SEED) for kind in KINDS])
         shares = " | ".join(f"{share:.0%}" for share in (delays_s <= 3).mean(axis=1))
-        summary = summarize_quality(stream, [samples])
         accused = [f"{c.fault} ({c.faulty_share:.0%})" for c in summary.channels if c.fault]
         found = [*accused, *summary.cap_shares]
         print(f"| {name} | {shares} | {np.median(delays_s):.1f} s | {found} |", flush=True)

@@ -52,7 +52,10 @@ class _ElidedLabel(QLabel):
         super().setText(" ".join((a0 or "").split()))
 
     def paintEvent(self, a0: QPaintEvent | None) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        # A heading's end matters too: it names the participant, or the fault.
+        modes = Qt.TextElideMode
+        mode = modes.ElideMiddle if self.objectName() == "heading" else modes.ElideRight
+        text = self.fontMetrics().elidedText(self.text(), mode, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
 

@@ -28,6 +28,7 @@ class SignalViews(QSplitter):
         super().__init__()
         self.history = History(stream)
         self.states = ElectrodeStates(stream)
+        self.states.select_first()
         self.traces = TracePanel(self.history, self.states, scene.mains_hz)
         self.results = ResultsRow(scene, self.states)
         self.quality = QualityPanel(self.states)
@@ -51,7 +52,7 @@ class SignalViews(QSplitter):
         self._arrange(is_setup=self._is_run)
         self.traces.signal_changed.connect(self.detail.redraw)
         self.detail.chosen_as_reference.connect(self.traces.refer_to)
-        self.states.select_first()
+        self.detail.redraw()
 
     def handle(self, message: object) -> None:
         match message:

@@ -65,7 +65,7 @@ class ChannelDetail(Panel):
         history = self._history
         chunks = list(read_all(history.latest(history.filtered, _SPAN_S)))
         values_uv = [history.referenced(chunk.samples, [self._pick]) for chunk in chunks]
-        reach_uv = 2 * np.percentile(np.abs(np.vstack(values_uv)), 90) if chunks else 0
+        reach_uv = 2 * np.percentile(np.abs(np.vstack(values_uv)), 97) if chunks else 0
         return next((uv for uv in SCALES_UV if uv >= max(reach_uv, 100)), SCALES_UV[-1])
 
     def _refresh(self) -> None:
@@ -78,7 +78,7 @@ class ChannelDetail(Panel):
         self.title.setText(f"{name}: {verdict}" if is_judged or name in states.marked else name)
         self.mark.setText("Mark good" if name in states.marked else "Mark bad")
         scale_uv = self._fitting_scale_uv()
-        if not 0.25 <= scale_uv / self.trace.uv_per_row <= 2.5:
+        if not 0.3 < scale_uv / self.trace.uv_per_row <= 1:
             self.trace.show_channels([self._pick], _SPAN_S, scale_uv)
         figures = [f"±{self.trace.uv_per_row / 2:g} µV"]
         if quality and is_judged:

@@ -83,10 +83,10 @@ class HeadMap(QWidget):
             if self._figure:
                 self._paint_scale(painter)
             electrodes = zip(self._names, points, self._fills(), strict=True)
+            bad = {*self._states.faults, *self._states.marked}
             # Those that stand out come last, on top of their neighbours.
-            for name, point, fill in sorted(
-                electrodes, key=lambda e: bool(self._states.look(e[0]))
-            ):
+            ranked = sorted(electrodes, key=lambda e: (e[0] in bad, e[0] == self._states.selected))
+            for name, point, fill in ranked:
                 self._paint_electrode(painter, name, QPointF(*point), radius, fill)
 
     def _update_if_changed(self) -> None:

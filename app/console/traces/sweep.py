@@ -15,7 +15,7 @@ ERASED_COLUMNS = 14
 """The blank stretch that runs ahead of the newest column."""
 
 _SHADES = 16
-_REACH_ROWS = 2.5
+_REACH_ROWS = 6
 _MIN_REACH_PIXELS = 30
 _BATCH_COLUMNS = 128
 
