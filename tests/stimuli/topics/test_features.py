@@ -28,7 +28,8 @@ def test_a_text_without_nouns_has_no_topics(text):
 def test_repeated_and_related_words_find_their_items_active():
     words = table(same="A car, a car.", near="An automobile, a car.", far="A banana, a car.")
     same, near, far = topic_features(words)["topic_activation"][words["position"] == 4]
-    assert min(same, near) > far == 0
+    assert min(same, near) > 0.3
+    assert far < 0.01
 
 
 def test_activation_depends_only_on_earlier_words_of_the_same_text():
