@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -15,12 +15,13 @@ from ..hardware.triggers.codes import code_for
 from ..stimuli.materials import WORD_ID, Question
 from .errors import ExperimentError
 
-ScreenKind = Literal["word", "sentence", "fixation", "blank", "question", "message"]
+ScreenKind = Literal["word", "sentence", "fixation", "blank", "question", "message", "target"]
 STIMULUS_KINDS = ("word", "sentence")
 MAX_SCREENS = 1_000_000
 # What a screen that waits for a key is guessed to take.
 WAIT_GUESS_S = {"word": 0.4, "sentence": 6.0, "question": 2.0, "message": 20.0}
 READY_GUESS_S = 2.0
+SENTENCE_GUESS_S, WORD_GUESS_S = 0.6, 0.28
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,18 @@ class Screen:
     """The text is shown and never stored, logged or sent."""
     question: Question | None = None
     """Its options are as shown, and its answer is one of them unless it is typed."""
+    words: tuple[str, ...] | None = None
+    """A sentence's words, from position 1. Each one's box on the screen is recorded."""
+    place: tuple[float, float] | None = None
+    """Where a mark or target stands, as shares of the screen from its top left."""
 
     def __repr__(self) -> str:
         return f"Screen({self.stored()})"
 
     def expected_s(self) -> float:
         """How long it stays, with a guess if it waits for the participant."""
+        if self.duration_s is None and self.words:
+            return SENTENCE_GUESS_S + WORD_GUESS_S * len(self.words)
         if self.duration_s is None and self.kind == "message" and self.text_id:
             return READY_GUESS_S
         if self.duration_s is None or self.question:
@@ -55,6 +62,7 @@ class Screen:
         fields = {name: value for name, value in vars(self).items() if value is not None}
         if self.question:
             fields["question"] = asdict(self.question) | {"options": list(self.question.options)}
+        fields |= {name: list(fields[name]) for name in ("words", "place") if name in fields}
         if self.private:
             fields["text"] = self.text_id or ""
             if self.question:
@@ -107,11 +115,18 @@ class Schedule:
             return Marker("end", index, code=code_for(triggers, "end", "", False))
         screen = self.screens[index]
         condition, target = self._roles.get((screen.text_id, screen.position), ("", False))
+        if screen.words:
+            condition = self._roles[screen.text_id, 1][0]
         code = code_for(triggers, screen.kind, condition, target)
         return Marker(screen.kind, index, screen.text_id, screen.position, code)
 
     def expected_s(self) -> float:
         return sum(screen.expected_s() for screen in self.screens)
+
+    @property
+    def has_sentences(self) -> bool:
+        """Whether words are shown together, so that only gaze can say when each is read."""
+        return any(screen.words for screen in self.screens)
 
     @cached_property
     def _roles(self) -> dict[tuple[str | None, int | None], tuple[str, bool]]:
@@ -130,14 +145,25 @@ def _problem(screen: object) -> str:
         isinstance(screen.text_id, str) and isinstance(screen.position, int) and screen.position > 0
     ):
         return "is a word with no id; give it a text_id (a string) and a position from 1"
+    if screen.words and (screen.kind != "sentence" or screen.private or not screen.text_id):
+        return "has words, so it must be a sentence with a text_id, and cannot be private"
+    if screen.kind == "target" and not (screen.place and screen.duration_s):
+        return "is a target; give it a place and a duration"
     if (screen.kind == "question") != (screen.question is not None):
         return "needs both kind='question' and a question, or neither"
     return ""
 
 
+def _word_by_word(screens: Sequence[Screen]) -> Iterator[Screen]:
+    for screen in screens:
+        yield screen
+        for position, word in enumerate(screen.words or (), start=1):
+            yield replace(screen, kind="word", text=word, position=position, words=None)
+
+
 def _words_shown(screens: Sequence[Screen], columns: pd.DataFrame | None) -> pd.DataFrame:
     shown: dict[tuple[str | None, int | None], Screen] = {}
-    for screen in screens:
+    for screen in _word_by_word(screens):
         if screen.kind == "word":
             first = shown.setdefault((screen.text_id, screen.position), screen)
             if (first.text, first.private) != (screen.text, screen.private):

@@ -103,6 +103,30 @@ class WordingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
         "Then answer a question: {yes_key} for yes, {no_key} for no."
     )
     """Opens the names paradigm."""
+    normal_instructions: str = (
+        "You will see one sentence at a time.\n"
+        "Look at the cross, and read the sentence as you usually would.\n"
+        "Press {continue_key} when you have read it. Some are followed by a question."
+    )
+    """Opens normal reading in the natural paradigm."""
+    relation_instructions: str = (
+        "In the next sentences, look for this: {relation}.\n"
+        "Look at the cross, and press {continue_key} as soon as you know whether the sentence "
+        "tells it. Then answer {yes_key} for yes or {no_key} for no."
+    )
+    """Opens each block of task-specific reading; {relation} is what to look for."""
+    relation_question: str = "Did the sentence tell this: {relation}?"
+    """Follows each sentence of task-specific reading."""
+    example_answer: str = "The right answer was: {answer}."
+    """Follows each example of a relation."""
+    validation_instructions: str = "Look at the middle of each dot until it goes."
+    """Comes before the nine targets that check the eye tracker."""
+    validation_failed: str = "Please wait for the experimenter.\n\n{result}"
+    """Shown when the eye tracker is too far off; {result} says by how much."""
+    validate_again_label: str = "Check again"
+    """The first choice after that, for when the tracker has been calibrated again."""
+    go_on_label: str = "Go on"
+    """The second choice, which accepts the error."""
     practice_start: str = "First, some practice."
     """Comes before the practice texts."""
     practice_banner: str = "Practice"
@@ -132,9 +156,9 @@ class WordingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     false_label: str = "False"
     """The second answer to a true/false question."""
     yes_label: str = "Yes"
-    """The first answer to a question about a name."""
+    """The first answer to a question about a name or a relation."""
     no_label: str = "No"
-    """The second answer to a question about a name."""
+    """The second answer to a question about a name or a relation."""
     person_question: str = "Is it a person?"
     """One of the two coarse questions about a name."""
     place_question: str = "Is it a place?"
@@ -193,9 +217,34 @@ class NamesSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """How many runs come between two breaks; 0 for no breaks."""
 
 
+class NaturalSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+    """The natural paradigm: whole sentences, with an eye tracker. It takes order, practice and
+    the questions' settings from [reading]."""
+
+    text_size_deg: float = Field(default=0.7, ge=0.1, le=10)
+    """The font size of the sentences, in degrees of visual angle."""
+    line_spacing: float = Field(default=3.0, ge=1, le=10)
+    """From one line to the next, in font sizes; trackers are least accurate up and down."""
+    fixation_ms: Milliseconds = 1000
+    """How long the cross stays at the start of the first line before each sentence."""
+    after_text_ms: Milliseconds = 1000
+    """An empty screen after each sentence, which keeps what follows out of the last word's EEG."""
+    examples: int = Field(default=3, ge=0, le=100)
+    """How many practice texts open each block of task-specific reading."""
+    break_every_texts: int = Field(default=50, ge=0, le=100_000)
+    """How many sentences of normal reading come between two breaks; 0 for no breaks."""
+    validation: bool = True
+    """Check the eye tracker on nine targets before each block and after each break."""
+    target_ms: float = Field(default=1200, ge=600, le=10_000)
+    """How long each of those targets stays."""
+    max_error_deg: float = Field(default=1.0, gt=0, le=90)
+    """With a larger mean error, the run waits for the tracker to be calibrated again."""
+
+
 class ExperimentSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
     display: DisplaySettings = DisplaySettings()
     responses: ResponseSettings = ResponseSettings()
     wording: WordingSettings = WordingSettings()
     reading: ReadingSettings = ReadingSettings()
     names: NamesSettings = NamesSettings()
+    natural: NaturalSettings = NaturalSettings()

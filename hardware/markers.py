@@ -12,7 +12,8 @@ MARKER_VERSION = 1
 @dataclass(frozen=True)
 class Marker:
     kind: str
-    """The kind of screen: `word`, `sentence`, `fixation`, `blank`, `question`, `message`, `end`."""
+    """The kind of screen: `word`, `sentence`, `fixation`, `blank`, `question`, `message`,
+    `target` or `end`."""
     screen: int
     """The screen's index in the schedule. It is the same when a resumed run shows it again."""
     text_id: str | None = None
@@ -22,6 +23,9 @@ class Marker:
     """The hardware trigger sent with it, or 0 for none."""
     late_frames: int = 0
     """How many frames after its scheduled time the screen appeared."""
+    width_px: int | None = None
+    height_px: int | None = None
+    """The window's size, on the screens where gaze is compared with places in it."""
 
     def encode(self) -> str:
         values = {key: value for key, value in asdict(self).items() if value is not None}

@@ -48,7 +48,8 @@ def check_drawing(
         yield Finding(
             "problem",
             f"Too large for the screen: {listed(map(_named, too_large))}. Shorten the text, or "
-            "lower word_size_deg or message_size_deg under [display] in study.toml.",
+            "lower word_size_deg or message_size_deg under [display] in study.toml "
+            "(for whole sentences, text_size_deg under [natural]).",
         )
     if not (lacking or unshaped or too_large):
         yield Finding("ok", f"Every screen can be drawn in {font.name}, and fits.")

@@ -9,6 +9,7 @@ from .findings import Finding
 from .meaning import list_doubtful_questions, list_topics
 from .models import check_models
 from .plan import Plan, check_condition_names, check_names, check_plan_balance, describe_plan
+from .quick import check_gaze
 from .screen import check_screen
 
 PARTS: dict[str, tuple[Callable[[Plan], Iterable[Finding]], ...]] = {
@@ -20,7 +21,11 @@ PARTS: dict[str, tuple[Callable[[Plan], Iterable[Finding]], ...]] = {
     ),
     "balance": (check_plan_balance,),
     "screen": (check_screen,),
-    "equipment": (check_amplifier, check_button_box),
+    "equipment": (
+        check_amplifier,
+        check_button_box,
+        lambda plan: check_gaze(plan.study, plan.schedules[0]),
+    ),
     "models": (check_models, list_topics, list_doubtful_questions),
 }
 

@@ -86,8 +86,8 @@ class Plan:
 def describe_plan(plan: Plan) -> Iterator[Finding]:
     counts = [
         (
-            len({s.text_id for s in screens if s.kind == "word"}),
-            sum(s.kind == "word" for s in screens),
+            len({s.text_id for s in screens if s.kind == "word" or s.words}),
+            sum(len(s.words) if s.words else s.kind == "word" for s in screens),
             sum(s.kind == "question" for s in screens),
         )
         for screens in ([s for s in each.screens if not s.practice] for each in plan.schedules)

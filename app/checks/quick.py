@@ -27,10 +27,29 @@ def quick_checks(study: "Study", schedule: Schedule, stream: StreamInfo | None =
     findings = [
         *check_drawing(schedule.screens, study.settings),
         check_disk(study.recordings_dir, schedule.expected_s(), stream),
+        *check_gaze(study, schedule),
     ]
     if problems := [finding.text for finding in findings if finding.level == "problem"]:
         raise StudyError("\n".join(problems))
     return [finding.text for finding in findings if finding.level == "warning"]
+
+
+def check_gaze(study: "Study", schedule: Schedule) -> Iterator[Finding]:
+    settings = study.settings
+    if not schedule.has_sentences or settings.amplifier.gaze_stream or study.is_simulated:
+        return
+    if settings.triggers.box == "none":
+        yield Finding(
+            "problem",
+            "Whole sentences cannot be analysed without gaze. Name the eye tracker's LSL stream as "
+            "gaze_stream under [amplifier] in study.toml.",
+        )
+    else:
+        yield Finding(
+            "warning",
+            "No gaze_stream is set under [amplifier]. Send the triggers to the EyeLink too, and "
+            "put its ASC file beside the recording afterwards.",
+        )
 
 
 def check_disk(folder: Path, duration_s: float, stream: StreamInfo | None) -> Finding:

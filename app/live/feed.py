@@ -2,8 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 from ...hardware.acquisition import Acquisition
+from ...hardware.errors import HardwareError
+from ...hardware.eyes import gaze_point
 from .link import Link
 from .messages import Gaze, Markers, Samples, Scene, Welcome
 
@@ -60,8 +63,9 @@ class Feed:
         if chunk:
             after_gap = chunk.after_gap and not chunk.overrun
             send(Samples(chunk.first_index, chunk.samples, chunk.times_s, after_gap))
-        if gaze := self._gaze_cursor.read():
-            send(Gaze(gaze.samples, gaze.times_s))
+        if (gaze := self._gaze_cursor.read()) and (tracker := self._acquisition.gaze_stream):
+            with suppress(HardwareError):  # Unknown channels are recorded, and raise an alarm.
+                send(Gaze(gaze_point(tracker, gaze.samples), gaze.times_s))
         if (health := self._acquisition.health()) is not self._health:
             self._health = health
             send(health)

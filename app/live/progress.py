@@ -100,6 +100,8 @@ class Progress:
                 self.change()
             elif kind == "note":
                 self.change(notes=(*self.state.notes, fields["text"]))
+            elif kind == "validation":
+                self.change(notes=(*self.state.notes, fields["summary"]))
             elif kind == "bad_channel":
                 others = [name for name in self.state.bad_channels if name != fields["name"]]
                 self.change(bad_channels=(*others, *[fields["name"]] * bool(fields["bad"])))

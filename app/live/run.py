@@ -67,7 +67,7 @@ def conduct(
         settings.amplifier.mains_hz,
         enrolment.purpose,
         True,
-        words,
+        words.assign(purpose=enrolment.purpose),
         vectors,
         marker_stream,
     )
@@ -76,12 +76,23 @@ def conduct(
         require_vsync = stack.enter_context(vsync_probe(settings.display)) if is_real else None
         address = study.source
         if address and address.lower().startswith("emulator://"):
+            from ...experiments.simulation.eyes import Eyes
             from ...experiments.simulation.responses import Lexicon
             from .emulation import emulated_reader
 
             lexicon, seed = Lexicon.from_words(words, vectors), [settings.seed, enrolment.number]
+            eyes, gaze_stream = None, ""
+            if schedule.has_sentences:
+                eyes = Eyes(schedule, settings, lexicon, seed, effect)
+                # A real tracker can be tried out beside the emulated amplifier.
+                if not settings.amplifier.gaze_stream:
+                    gaze_stream = f"{marker_stream} eyes"
+                    amplifier = settings.amplifier.model_copy(update={"gaze_stream": gaze_stream})
+                    settings = settings.model_copy(update={"amplifier": amplifier})
             address = stack.enter_context(
-                emulated_reader(settings.amplifier, marker_stream, lexicon, seed, effect)
+                emulated_reader(
+                    settings.amplifier, marker_stream, lexicon, seed, effect, eyes, gaze_stream
+                )
             )
         elif address:
             tell(f"Waiting for {address}")

@@ -72,6 +72,7 @@ def run_presenter(ticket: Ticket, show: Show, first_screen: int) -> None:
                 BANNERS[show.purpose],
                 show.automatic,
                 require_vsync=show.purpose == "real",
+                gaze_stream=show.settings.amplifier.gaze_stream,
             )
             link.send(Presented(outcome))
         except USER_ERRORS as error:

@@ -1,5 +1,6 @@
 """The acquisition process: records, runs the online thread, and serves the other processes."""
 
+import gc
 import json
 import threading
 import time
@@ -41,6 +42,7 @@ def run_station(
         return
     with suppress(OSError):
         print(json.dumps(asdict(station.switchboard.ticket)), flush=True)
+    gc.freeze()  # A full collection would hold up every thread for 50 ms.
     station.run()
 
 
@@ -56,6 +58,9 @@ class Station:
         """With no plan it only serves consoles, and ends with the last of them."""
         self._scene, self._plan = scene, plan
         self._progress = Progress(plan)
+        # A whole sentence that is read without gaze has no events.
+        needs_gaze = bool(plan) and any("words" in screen for screen in plan.session["schedule"])
+        self._holding_alarms = (*HOLDING_ALARMS, "gaze") if needs_gaze else HOLDING_ALARMS
         self._links: set[Link] = set()
         self._feeds: set[Feed] = set()
         self._is_recording = False
@@ -91,7 +96,7 @@ class Station:
         for _, text in self._acquisition.markers[self._progress.state.n_markers :]:
             self._progress.saw(text)
         alarms = self._acquisition.health().alarms
-        troubles = (alarm.message for alarm in alarms if alarm.name in HOLDING_ALARMS)
+        troubles = (alarm.message for alarm in alarms if alarm.name in self._holding_alarms)
         self._progress.hold_for(next(troubles, ""))
         if self._links:
             self._give_up_at_s = time.monotonic() + (ORPHAN_S if self._is_recording else 0)

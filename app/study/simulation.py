@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from ...experiments.simulation.eyes import Eyes
+from ...experiments.simulation.natural import NaturalReader, play_to_eyes
 from ...experiments.simulation.offline import play_offline, record_offline
 from ...experiments.simulation.reader import SimulatedReader
 from ...experiments.simulation.responses import Lexicon
@@ -32,12 +34,15 @@ def simulate_study(
         enrolment = enrol(study, participant, 1, "simulated")
         lexicon = Lexicon.from_words(*models.describe(enrolment.schedule, participant, True))
         own_seed = [seed, enrolment.number]
-        reader = SimulatedReader(
-            stream.channels, stream.rate_hz, lexicon, own_seed, effect, settings.amplifier.mains_hz
-        )
-        playback = play_offline(
-            enrolment.schedule, settings.triggers, np.random.default_rng([*own_seed, 1])
-        )
+        schedule, rng = enrolment.schedule, np.random.default_rng([*own_seed, 1])
+        brain = stream.channels, stream.rate_hz, lexicon, own_seed, effect
+        if schedule.has_sentences:
+            eyes = Eyes(schedule, settings, lexicon, own_seed, effect)
+            reader = NaturalReader(*brain, settings.amplifier.mains_hz, eyes)
+            playback = play_to_eyes(schedule, settings, settings.triggers, eyes, rng)
+        else:
+            reader = SimulatedReader(*brain, settings.amplifier.mains_hz)
+            playback = play_offline(schedule, settings.triggers, rng)
         session = enrolment.session_entry({}, simulation={"seed": seed, "effect": effect})
         paths.append(path := enrolment.new_path())
         try:

@@ -16,9 +16,14 @@ from ..schedule import Schedule
 from ..settings import ExperimentSettings
 from .design import Design
 from .names import names
+from .natural import natural
 from .reading import reading
 
-PARADIGMS: dict[str, Callable[[Design], Schedule]] = {"reading": reading, "names": names}
+PARADIGMS: dict[str, Callable[[Design], Schedule]] = {
+    "reading": reading,
+    "names": names,
+    "natural": natural,
+}
 
 
 def build_schedule(

@@ -54,6 +54,10 @@ class Participant:
         self._listen()
         self._presses.clear()
 
+    def read(self, screen: Screen) -> float:
+        """Waits until they leave a screen that has no duration, and returns when that was."""
+        return self.go_on()
+
     def go_on(self) -> float:
         """Waits for the continue key or any button, and returns when it was pressed."""
         key = self._settings.responses.continue_key
@@ -116,6 +120,10 @@ class Participant:
 
 class AutomaticParticipant(Participant):
     """Goes on after a moment and answers rightly, for the demo."""
+
+    def read(self, screen: Screen) -> float:
+        self.watch_until(self._clock.now_s() + screen.expected_s() * bool(screen.words))
+        return self.go_on()
 
     def go_on(self) -> float:
         self.watch_until(self._clock.now_s() + AUTOMATIC_WAIT_S)

@@ -7,6 +7,7 @@ from PIL import Image
 from ..schedule import Screen
 from ..settings import ExperimentSettings
 from ..wording import fill, key_label, option_keys
+from .page import is_placed, page_fits, page_picture
 from .typesetting import Layout, Typesetter
 
 LAYOUTS: dict[str, Callable[[Typesetter, str], Layout]] = {
@@ -23,11 +24,15 @@ def picture(
     screen: Screen, settings: ExperimentSettings, typesetter: Typesetter, typed: str = ""
 ) -> Image.Image | None:
     """The image for the middle of the screen, or None if it is empty."""
+    if is_placed(screen):
+        return page_picture(screen, settings.natural, typesetter)
     text = full_text(screen, settings, typed)
     return typesetter.render(LAYOUTS[screen.kind](typesetter, text)) if text else None
 
 
 def fits(screen: Screen, settings: ExperimentSettings, typesetter: Typesetter) -> bool:
+    if is_placed(screen):
+        return page_fits(screen, settings.natural, typesetter)
     return typesetter.fits(LAYOUTS[screen.kind](typesetter, full_text(screen, settings)))
 
 

@@ -1,13 +1,8 @@
 """Presenting a schedule: opens the window, the marker stream and the boxes, and plays."""
 
-import gc
 import logging
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing
 from typing import Any
-
-import psutil
 
 from ...hardware.lsl import MarkerOutlet
 from ...hardware.markers import Marker
@@ -20,6 +15,8 @@ from .inputs import ButtonBox
 from .pacing import Clock, measure_refresh
 from .participant import AutomaticParticipant, Participant, Stopped
 from .player import UNSCHEDULED, Host, Outcome, Player
+from .priority import undisturbed
+from .tracking import Validator
 from .typesetting import reads_right_to_left
 from .window import Window
 
@@ -41,11 +38,12 @@ def present(
     banner: str = "",
     automatic: bool = False,
     require_vsync: bool = True,
+    gaze_stream: str = "",
 ) -> Outcome:
     """Plays `schedule` from `first_screen`, once the LSL `marker_stream` is being recorded.
 
-    Logs `display`, `answer`, `reading_time`, `block_done` and `finished` through `host`. With
-    `automatic`, no keys are needed.
+    Logs `display`, `answer`, `reading_time`, `boxes`, `validation`, `block_done` and `finished`
+    through `host`. With `automatic`, no keys are needed.
     """
     clock = Clock()
     with ExitStack() as stack:
@@ -56,7 +54,10 @@ def present(
         buttons = None
         if settings.responses.button_port:
             buttons = stack.enter_context(closing(ButtonBox(settings.responses, window.presses)))
-        stack.enter_context(_undisturbed())
+        validator = None
+        if gaze_stream and any(screen.kind == "target" for screen in schedule.screens):
+            validator = stack.enter_context(closing(Validator(gaze_stream, settings)))
+        stack.enter_context(undisturbed())
         window.draw(None, banner)
         refresh = measure_refresh(window.flip, clock)
         if require_vsync and not refresh.vsync:
@@ -91,6 +92,7 @@ def present(
             host=HoldsForTriggers(host, trigger_box),
             clock=clock,
             banner=banner,
+            validator=validator,
         )
         return player.play(first_screen)
 
@@ -135,19 +137,3 @@ class HoldsForTriggers:
 
     def n_markers_recorded(self) -> int:
         return self._host.n_markers_recorded()
-
-
-@contextmanager
-def _undisturbed() -> Iterator[None]:
-    """Keeps long garbage collections, and where allowed other programs, out of the way."""
-    process = psutil.Process()
-    usual = process.nice()
-    with suppress(psutil.AccessDenied):
-        process.nice(psutil.HIGH_PRIORITY_CLASS if sys.platform == "win32" else -10)
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
-        with suppress(psutil.AccessDenied):
-            process.nice(usual)

@@ -14,8 +14,10 @@ from ..schedule import STIMULUS_KINDS, Schedule, Screen
 from ..settings import ExperimentSettings
 from ..wording import fill
 from .pacing import Clock, Pacer, Refresh
+from .page import is_placed, lay_out
 from .participant import Participant, Stopped
 from .pictures import picture
+from .tracking import GAZE_WAIT_S, Validator
 from .window import Window
 
 Outcome = Literal["finished", "stopped"]
@@ -51,6 +53,7 @@ class Player:
         host: Host,
         clock: Clock,
         banner: str = "",
+        validator: Validator | None = None,
     ) -> None:
         self._screens = schedule.screens
         self._markers = [schedule.marker(i, triggers) for i in range(len(schedule.screens) + 1)]
@@ -66,6 +69,7 @@ class Player:
         self._host = host
         self._clock = clock
         self._banner = banner
+        self._validator = validator
         self._showing = 0
 
     def play(self, first_screen: int) -> Outcome:
@@ -100,16 +104,53 @@ class Player:
         if (new_block or new_trial) and index <= self._last_stimulus and self._host.should_hold():
             self._hold()
             self._draw(screen, image, flashes)
-        onset_s = self._show(self._markers[index], None if screen.question else screen.duration_s)
+        onset_s = self._show(self._marker(index), None if screen.question else screen.duration_s)
         self._showing = index
+        if screen.words:
+            self._log_boxes(index, screen.words)
+        if self._validator:
+            self._validator.saw(onset_s, screen)
+            if screen.kind == "target" and not self._is_target(index + 1):
+                self._validate(self._validator, index, onset_s + screen.expected_s())
         if flashes:
             self._darken_patch(screen, image, onset_s)
         if screen.question:
             self._take_answer(index, onset_s)
         elif screen.duration_s is None:
-            pressed_s = self._participant.go_on()
+            pressed_s = self._participant.read(screen)
             if screen.kind in STIMULUS_KINDS:
                 self._host.log("reading_time", screen=index, rt_s=pressed_s - onset_s)
+
+    def _marker(self, index: int) -> Marker:
+        if not is_placed(self._screens[index]):
+            return self._markers[index]
+        width_px, height_px = self._window.typesetter.size_px
+        return replace(self._markers[index], width_px=width_px, height_px=height_px)
+
+    def _log_boxes(self, index: int, words: tuple[str, ...]) -> None:
+        typesetter = self._window.typesetter
+        boxes_px = lay_out(words, self._settings.natural, typesetter).boxes_px.tolist()
+        self._host.log("boxes", screen=index, size_px=typesetter.size_px, boxes_px=boxes_px)
+
+    def _is_target(self, index: int) -> bool:
+        return 0 <= index < len(self._screens) and self._screens[index].kind == "target"
+
+    def _validate(self, validator: Validator, last: int, end_s: float) -> None:
+        """Logs the tracker's error and, if it is too large, offers to show the targets again."""
+        self._participant.watch_until(end_s)
+        while not validator.has_gaze_until(end_s) and self._clock.now_s() < end_s + GAZE_WAIT_S:
+            self._participant.watch_until(self._clock.now_s() + 0.02)
+        fields = validator.judge(self._window.typesetter.size_px)
+        self._host.log("validation", **fields)
+        self._pacer.restart()
+        if fields["passed"]:
+            return
+        self._put_up(choice := validator.choice_after(fields))
+        response, _ = self._participant.answer(choice, math.inf, lambda _: None)
+        if response == self._settings.wording.validate_again_label:
+            first = next(index for index in range(last, -1, -1) if not self._is_target(index - 1))
+            for index in range(first, last + 1):
+                self._play_screen(index, is_first=True)
 
     def _show(self, marker: Marker, duration_s: float | None) -> float:
         self._participant.forget_presses()

@@ -1,5 +1,7 @@
 """Simulated EEG with no task in it: 1/f activity, alpha, blinks, hum, drift, a bad electrode."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import signal
@@ -65,6 +67,8 @@ class Background:
         self._waxing_hz = rng.uniform(0.03, 0.3, N_SOURCES)
         self._drift_hz = rng.uniform(0.004, 0.03, 3)
         self._blinks_s: list[float] = []
+        self.planned_blinks: Callable[[NDArray], list[float]] | None = None
+        """Gives the blinks near some times, where simulated eyes decide on them."""
 
         n_channels = scalp.n_channels
         self.bad_channel = int(rng.choice(scalp.expendable_channels()))
@@ -109,5 +113,6 @@ class Background:
         while blinks_s[-1] < times_s[-1] + reach_s:
             blinks_s.append(blinks_s[-1] + self._blink_rng.gamma(3, MEAN_BLINK_INTERVAL_S / 3))
         self._blinks_s = [blink_s for blink_s in blinks_s if blink_s > times_s[0] - reach_s]
-        distances = (times_s[:, None] - self._blinks_s) / BLINK_WIDTH_S
+        blinks_s = self.planned_blinks(times_s) if self.planned_blinks else self._blinks_s
+        distances = (times_s[:, None] - blinks_s) / BLINK_WIDTH_S
         return np.exp(-0.5 * distances**2).sum(axis=1)

@@ -1,10 +1,12 @@
 """Records a simulated reader faster than real time, as the presenter would have played to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...hardware.markers import Marker
 from ...hardware.recording.writer import Recorder
@@ -29,16 +31,27 @@ class Playback:
 
     markers: list[tuple[float, Marker]] = field(default_factory=list)
     log: list[tuple[float, str, dict[str, Any]]] = field(default_factory=list)
+    gaze: tuple[StreamInfo, NDArray, NDArray] | None = None
+    """An eye tracker's stream, samples and times."""
 
 
 def play_offline(
-    schedule: Schedule, triggers: TriggerSettings, rng: np.random.Generator
+    schedule: Schedule,
+    triggers: TriggerSettings,
+    rng: np.random.Generator,
+    reading_s: Mapping[int, float] | None = None,
 ) -> Playback:
+    """`reading_s` says how long the reader stays on some of the screens that wait for a key."""
     playback, screens = Playback(), schedule.screens
     time_s = START_S + MARGIN_S
     for index, screen in enumerate(screens):
         playback.markers.append((time_s, schedule.marker(index, triggers)))
         duration_s = _duration_s(screen, rng)
+        if reading_s and index in reading_s and screen.duration_s is None:
+            duration_s = reading_s[index]
+            playback.log.append(
+                (time_s + duration_s, "reading_time", {"screen": index, "rt_s": duration_s})
+            )
         time_s += duration_s
         if screen.question:
             fields = answer_fields(index, screen, _response(screen, rng), duration_s)
@@ -63,6 +76,8 @@ def record_offline(
     markers, log = playback.markers[::-1], playback.log[::-1]
     with Recorder(path, stream) as recorder:
         recorder.write_log(START_S, "session", session)
+        if playback.gaze:
+            recorder.write_gaze(*playback.gaze)
         for first in range(0, n_samples, block_samples):
             indices = np.arange(first, min(first + block_samples, n_samples))
             times_s = START_S + indices / stream.rate_hz

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import HardwareError
+from ..eyes import eye_columns
 from ..lsl import Follower, Inlet, now_s
 from ..recording.headers import gaze_stream
 from ..stream import StreamInfo
@@ -32,6 +34,11 @@ class GazeInlet(Follower):
     def problems(self) -> dict[str, str]:
         if not self._is_usable:
             return {"gaze": f"'{self.name}' sends text, or other channels than before. Check it."}
+        try:
+            if self._stream:
+                eye_columns(self._stream)
+        except HardwareError as error:
+            return {"gaze": str(error)}
         if now_s() - self._heard_s > SILENCE_S:
             return {"gaze": f"No gaze is coming from '{self.name}'. Start the tracker's LSL app."}
         return {}
