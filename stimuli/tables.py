@@ -50,7 +50,11 @@ logger = logging.getLogger(__name__)
 def read_text(path: Path | str, language: str = "en") -> str:
     """The text of a file, with plain line ends. `language` helps with old Windows encodings."""
     path = _readable(path)
-    data = path.read_bytes()
+    return decode_text(path.read_bytes(), path.name, language)
+
+
+def decode_text(data: bytes, name: str, language: str = "en") -> str:
+    """`name` says in an error where the bytes came from."""
     candidates = [*_ENCODINGS.split(), _CODE_PAGES.get(language, "cp1252")]
     encoding = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=candidates, no_match_encoding="utf-8"
@@ -59,14 +63,14 @@ def read_text(path: Path | str, language: str = "en") -> str:
     if damage := re.search("[\ufffd\0]", text):
         line = text.count("\n", 0, damage.start()) + 1
         raise StimulusError(
-            f"{path.name} line {line} holds something that is not text. "
+            f"{name} line {line} holds something that is not text. "
             "Correct it, or save the file again as UTF-8."
         )
     is_old = not (encoding or "utf").lower().startswith(("utf", "ascii"))
     if is_old and (garbled := _GARBLED.search(text)):
         line = text.count("\n", 0, garbled.start()) + 1
         raise StimulusError(
-            f"{path.name} line {line} is in an old encoding that cannot be read for certain. "
+            f"{name} line {line} is in an old encoding that cannot be read for certain. "
             f"Save the file again as UTF-8, or set the language if it is not '{language}'."
         )
     return re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a"))

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-NORMAL, TASK_SPECIFIC = "normal", "task_specific"
+from ...stimuli.tasks import NORMAL, TASK_SPECIFIC
+
+__all__ = ["NORMAL", "TASK_SPECIFIC", "NaturalReader"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """`wordlock words`: the words of a file, with their ids and features."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -37,11 +36,8 @@ def command(
 ) -> None:
     """Print a file's words, with their ids and features, as TSV."""
     from ...stimuli.listing import list_words
-    from ...stimuli.tables import write_table
+    from ..shell import print_table
 
     names = None if features is None else features.split(",")
     table = list_words(file, names, column, model, start_token, language, separator, corpus)
-    # Windows would otherwise write its own code page, which lacks most scripts.
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(encoding="utf-8")
-    write_table(table, sys.stdout)
+    print_table(table)
