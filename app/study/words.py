@@ -11,6 +11,7 @@ from ...stimuli.entities import load_entities, private_folder
 from ...stimuli.errors import StimulusError
 from ...stimuli.materials import WORD_ID, load_materials
 from ...stimuli.vectors.entities import entity_vectors
+from ...stimuli.vectors.names import locate_model
 from ...stimuli.vectors.words import word_surprisal, word_vectors
 from .folder import Study
 
@@ -19,6 +20,7 @@ class WordModels:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._models = study.settings.models
+        self._main = locate_model(self._models.vectors[0], study.materials_dir)
 
     def describe(
         self, schedule: Schedule, participant: str, simulated: bool
@@ -34,10 +36,11 @@ class WordModels:
             known = words.sort_values(WORD_ID, ignore_index=True)
         rows = words[key].merge(known[key].reset_index(), "left")["index"].to_numpy()
         if self._models.surprisal and "surprisal" not in words:
-            is_main = self._models.vectors[0].partition("@")[0] == self._models.surprisal
-            nats = word_surprisal(known, self._models.surprisal, self._models.start_token, is_main)
+            model = locate_model(self._models.surprisal, self._study.materials_dir)
+            is_main = self._main.partition("@")[0] == model
+            nats = word_surprisal(known, model, self._models.start_token, is_main)
             words = words.assign(surprisal=nats[rows])
-        return words, word_vectors(known, self._models.vectors[0])[rows]
+        return words, word_vectors(known, self._main)[rows]
 
     @cached_property
     def _materials_words(self) -> pd.DataFrame | None:
@@ -55,7 +58,7 @@ class WordModels:
         entities = {e.id: e for e in load_entities(root, participant, language, simulated)}
         return entity_vectors(
             [entities[text_id] for text_id in words["text_id"]],
-            self._models.vectors[0],
+            self._main,
             private_folder(root, participant, simulated),
             language,
             self._models.tagger,
