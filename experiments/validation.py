@@ -23,7 +23,7 @@ def validation_fields(
     size_px: Sequence[int],
     settings: ExperimentSettings,
 ) -> dict[str, Any]:
-    """The log's `validation` entry, from each target's onset and (n, 2) gaze with NaN where lost."""
+    """The log's `validation` entry, from each target's onset and (n, 2) gaze, NaN where lost."""
     display = settings.display
     scale = px_per_deg(size_px[0], display.screen_width_cm, display.distance_cm)
     targets_px = np.multiply([screen.place for _, screen in shown], size_px)

@@ -21,6 +21,7 @@ from ...hardware.recording.reader import open_recording
 from ...hardware.recording.visits import Visit, visit_of
 from ..errors import AnalysisError
 from .events import Disclosure, recording_events, visit_events
+from .gaze import exported_gaze
 from .runs import Run, write_json, write_run, write_tsv
 
 FIRST_DAY = datetime(1920, 1, 1, tzinfo=UTC)
@@ -111,9 +112,8 @@ def export_recording(file: Path, out: Path, options: ExportOptions) -> Exported:
     events = recording_events(recording, options.disclosure)
     with _drafted(out, options.replace) as root, _progress(recording.n_samples) as bar:
         path = BIDSPath("01", task="recording", root=root, datatype="eeg")
-        write_run(
-            Run(recording, events, FIRST_DAY if recording.started else None), path, bar.update
-        )
+        started = FIRST_DAY if recording.started else None
+        write_run(Run(recording, events, started, gaze=exported_gaze(recording)), path, bar.update)
         _describe_dataset(root, "EEG recording", [{"participant_id": "sub-01"}])
     return Exported({"01": "01"}, 1)
 
@@ -121,11 +121,12 @@ def export_recording(file: Path, out: Path, options: ExportOptions) -> Exported:
 def _runs(
     visit: Visit, first: datetime | None, annotations: pd.DataFrame | None, disclosure: Disclosure
 ) -> Iterator[Run]:
-    tables = visit_events(visit, annotations, disclosure)
-    for recording, events in zip(visit.recordings, tables, strict=True):
+    gazes = [exported_gaze(recording) for recording in visit.recordings]
+    tables = visit_events(visit, annotations, disclosure, gazes)
+    for recording, events, gaze in zip(visit.recordings, tables, gazes, strict=True):
         started = FIRST_DAY + (recording.started - first) if recording.started and first else None
         if recording.n_samples:
-            yield Run(recording, events, started, tuple(visit.bad_channels))
+            yield Run(recording, events, started, tuple(visit.bad_channels), gaze)
 
 
 def _about(visit: Visit) -> dict[str, Any]:

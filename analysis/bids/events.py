@@ -1,6 +1,6 @@
 """The rows of events.tsv, and what they may say: nothing private, and nothing typed by default."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +12,15 @@ from ...hardware.recording.screens import WORD_ID
 from ...hardware.recording.visits import Visit
 from ...hardware.settings import TriggerSettings
 from ...hardware.triggers.codes import codebook
+from ..gaze.recorded import Tracked
+from .gaze import GAZE_DESCRIPTIONS, with_fixations
 
 DESCRIPTIONS: dict[str, dict[str, Any]] = {
     "onset": {"Description": "From the first sample, at the nominal rate.", "Units": "s"},
     "duration": {"Description": "How long the screen stayed, or the span lasts.", "Units": "s"},
     "trial_type": {
-        "Description": "The kind of screen, another program's marker, or a BAD_ span to leave out."
+        "Description": "The kind of screen, a gaze_fixation, another program's marker, or a "
+        "BAD_ span to leave out."
     },
     "value": {"Description": "The trigger code that was sent."},
     "sample": {"Description": "The onset's sample, from 0."},
@@ -39,6 +42,7 @@ DESCRIPTIONS: dict[str, dict[str, Any]] = {
     "response_time": {"Description": "From the question to its answer.", "Units": "s"},
     "correct": {"Description": "Whether the answer was right."},
     "note": {"Description": "The experimenter's note."},
+    **GAZE_DESCRIPTIONS,
 }
 _LEADING = ["onset", "duration", "trial_type", "value", "sample"]
 _RESERVED = (
@@ -64,10 +68,15 @@ class Disclosure:
 
 
 def visit_events(
-    visit: Visit, annotations: pd.DataFrame | None, disclosure: Disclosure
+    visit: Visit,
+    annotations: pd.DataFrame | None,
+    disclosure: Disclosure,
+    gazes: Sequence[Tracked | None] = (),
 ) -> list[pd.DataFrame]:
     """A table for each of the visit's recordings. `annotations` adds columns by the words' ids."""
     screens = visit.events().query("kind != 'blank'")
+    for part, (recording, tracked) in enumerate(zip(visit.recordings, gazes, strict=False)):
+        screens = with_fixations(screens, part, recording, tracked) if tracked else screens
     if annotations is not None and "word" in screens:
         # An annotation counts only for the very word that was shown.
         keys = [*WORD_ID, "word"]

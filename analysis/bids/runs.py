@@ -17,8 +17,10 @@ from ...hardware.recording.raw import mne_info
 from ...hardware.recording.recording import Recording
 from ...stimuli.tables import write_table
 from ..errors import AnalysisError
+from ..gaze.recorded import Tracked
 from .brainvision import write_brainvision
 from .events import describe_columns
+from .gaze import eye_files, screen_geometry
 
 _AMPLIFIERS = {
     "biosemi": {"Manufacturer": "BioSemi", "EEGReference": "None: recorded against CMS and DRL"},
@@ -34,6 +36,7 @@ class Run:
     started: datetime | None
     """Already shifted."""
     bad_channels: tuple[str, ...] = ()
+    gaze: Tracked | None = None
 
 
 def write_run(run: Run, path: BIDSPath, on_progress: Callable[[int], object]) -> None:
@@ -60,7 +63,21 @@ def write_run(run: Run, path: BIDSPath, on_progress: Callable[[int], object]) ->
         write_tsv(events, run.events)
         columns = describe_columns(run.events, recording.session)
         names = events.read_text("utf-8").partition("\n")[0].split("\t")
-        write_json(events.with_suffix(".json"), dict(zip(names, columns.values(), strict=True)))
+        described = dict(zip(names, columns.values(), strict=True))
+        write_json(events.with_suffix(".json"), described | screen_geometry(recording))
+    for number, eye in enumerate(eye_files(run.gaze, recording) if run.gaze else [], start=1):
+        stem = f"{sidecar.name.removesuffix('_eeg.json')}_recording-eye{number}_physio"
+        write_json(sidecar.with_name(f"{stem}.json"), eye.sidecar)
+        eye.samples.to_csv(
+            sidecar.with_name(f"{stem}.tsv.gz"),
+            sep="\t",
+            na_rep="n/a",
+            header=False,
+            index=False,
+            lineterminator="\n",
+            # The archive would otherwise hold the day of the export.
+            compression={"method": "gzip", "compresslevel": 3, "mtime": 0},
+        )
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

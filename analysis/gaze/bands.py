@@ -13,6 +13,7 @@ BANDS_HZ = {
     "beta": (12.0, 30.0),
     "gamma": (30.0, 45.0),
 }
+MIN_RATE_HZ = 90
 MAX_TRANSITION_HZ = 2.0
 ENVELOPE_RATE_HZ = 50.0
 PADDING_S = 4.0
@@ -36,8 +37,8 @@ def band_features(
     A span that does not lie within the data is NaN.
     """
     data_uv = np.atleast_2d(np.asarray(data_uv, np.float32))
-    if rate_hz < 2 * BANDS_HZ["gamma"][1]:
-        raise AnalysisError(f"The gamma band needs EEG at 90 Hz or more, not {rate_hz:g} Hz.")
+    if rate_hz < MIN_RATE_HZ:
+        raise AnalysisError(f"Gamma needs EEG at {MIN_RATE_HZ} Hz or more, not {rate_hz:g} Hz.")
     starts_s = np.asarray(onsets_s, float)
     ends_s = starts_s + np.asarray(durations_s, float)
     inside = (starts_s >= 0) & (ends_s > starts_s) & (ends_s <= data_uv.shape[1] / rate_hz + 1e-9)

@@ -12,12 +12,13 @@ MIN_SACCADE_DEG = 0.2
 MAX_MERGED_PAUSE_S = 0.02
 MIN_FIXATION_S = 0.04
 MAX_BRIDGED_S = 0.02
-MAX_PADDING_S = 10.0
 USUAL_PX_PER_DEG = 40.0
 
 
-def evenly_sampled(times_s: NDArray, values: NDArray) -> tuple[NDArray, NDArray, float]:
-    """Times, values and period on a regular grid, NaN in gaps. A long gap is cut short.
+def evenly_sampled(
+    times_s: NDArray, values: NDArray, max_gap_s: float = 10.0
+) -> tuple[NDArray, NDArray, float]:
+    """Times, values and period on a regular grid, NaN in gaps. A longer gap is cut short.
 
     Some trackers' programs poll for the newest sample, and so stamp unevenly.
     """
@@ -30,7 +31,7 @@ def evenly_sampled(times_s: NDArray, values: NDArray) -> tuple[NDArray, NDArray,
     period_s = float(steps_s[steps_s <= longest_s].mean())
     if np.abs(steps_s - period_s).max() < 0.1 * period_s:
         return times_s, values, period_s
-    elapsed_s = np.r_[0, np.cumsum(np.minimum(steps_s, MAX_PADDING_S))]
+    elapsed_s = np.r_[0, np.cumsum(np.minimum(steps_s, max_gap_s))]
     grid_s = np.arange(0, elapsed_s[-1] + period_s / 2, period_s)
     even = np.column_stack([np.interp(grid_s, elapsed_s, column) for column in values.T])
     before = np.searchsorted(elapsed_s, grid_s, "right").clip(1, len(steps_s)) - 1
@@ -41,7 +42,7 @@ def evenly_sampled(times_s: NDArray, values: NDArray) -> tuple[NDArray, NDArray,
 def detect_fixations(
     times_s: NDArray, gaze: NDArray, px_per_deg: float = USUAL_PX_PER_DEG
 ) -> pd.DataFrame:
-    """`onset_s`, `duration_ms`, `x_px`, `y_px` and `pupil`, from (n, 3) gaze with NaN where lost."""
+    """`onset_s`, `duration_ms`, `x_px`, `y_px` and `pupil`, from (n, 3) gaze, NaN where lost."""
     if len(times_s) < 2:
         return fixation_table(np.empty((0, 5)))
     times_s, gaze, period_s = evenly_sampled(times_s, gaze)

@@ -18,7 +18,7 @@ FIXATION_COLUMNS += ["onset_s", "duration_ms", "x_px", "y_px", "pupil"]
 
 
 def word_table(paths: ScanPaths) -> pd.DataFrame:
-    return _tidy(reading_measures(paths), WORD_COLUMNS)
+    return tidy(reading_measures(paths), WORD_COLUMNS)
 
 
 def fixation_listing(paths: ScanPaths) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def fixation_listing(paths: ScanPaths) -> pd.DataFrame:
     positions = paths.fixations["position"].astype("Int64")
     words = paths.words["word"].reindex(rows).to_numpy()
     table = paths.fixations.assign(word=words, position=positions.mask(positions == NO_WORD))
-    return _tidy(table, FIXATION_COLUMNS)
+    return tidy(table, FIXATION_COLUMNS)
 
 
 def list_gaze(
@@ -50,7 +50,7 @@ def list_gaze(
     if len(paths.words):
         return table_of(paths)
     if by_fixation:
-        return _tidy(fixations, FIXATION_COLUMNS)
+        return tidy(fixations, FIXATION_COLUMNS)
     raise AnalysisError(
         f"{path.name} has {len(fixations):,} fixations, but does not say where any words stood, "
         "so there are no reading measures. List the fixations alone with --fixations."
@@ -106,6 +106,6 @@ def _study_table(
     return pd.concat(tables, names=names).reset_index(names).reset_index(drop=True)
 
 
-def _tidy(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def tidy(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     table = table[[name for name in columns if name in table]]
     return table.round({name: 4 if name == "onset_s" else 2 for name in table.select_dtypes(float)})

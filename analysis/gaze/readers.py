@@ -18,6 +18,6 @@ class NaturalReader:
     """Every word of every sentence read, in the order shown: `viewing` (the sentence's number in
     time, from 0), `text_id`, `position`, `word`, `task` and the reading measures."""
     fixations: pd.DataFrame
-    """Those on words, in order of time: `viewing`, `text_id`, `position`, `duration_ms`, `pupil`."""
+    """Those on words, in order: `viewing`, `text_id`, `position`, `duration_ms`, `pupil`."""
     bands_uv: NDArray[np.float32]
     """(len(words), 5, n_channels): the mean of a word's fixations, or NaN if none has clean EEG."""

@@ -39,7 +39,7 @@ class ScanPaths:
     words: pd.DataFrame
     """`viewing`, `text_id`, `position`, `word`, the box, and the pages' own columns."""
     fixations: pd.DataFrame
-    """`viewing`, `text_id`, `position` (NO_WORD if on none), times, place and the pages' columns."""
+    """`viewing`, `text_id`, `position` (NO_WORD if on none), times, place, the pages' columns."""
 
     @classmethod
     def of(cls, pages: Sequence[Page]) -> "ScanPaths":

@@ -64,7 +64,7 @@ class CleanVisit:
 
     def __init__(self, job: Job, source: Source, keep_signal: bool) -> None:
         self.name, self.participant = source.name, source.participant
-        self._job, self._source, self._keep_signal = job, source, keep_signal
+        self._job, self.source, self._keep_signal = job, source, keep_signal
         self._cache = job.cache.within("visits").within(source.name)
         self._overrides = job.review.of(source.name).model_copy(update={"include": False})
         settings = job.cleaning.in_effect().model_dump_json(), self._overrides.model_dump_json()
@@ -80,7 +80,7 @@ class CleanVisit:
         return self._cache.get(name, (self.key, inputs), compute, outputs)
 
     def _clean(self) -> Cleaned:
-        cleaned = self._source.clean(self._job.cleaning, self._overrides, self._job.seed)
+        cleaned = self.source.clean(self._job.cleaning, self._overrides, self._job.seed)
         if self._keep_signal:
             return cleaned
         return replace(cleaned, stored_uv=cleaned.epochs_uv(), continuous=None)

@@ -17,7 +17,11 @@ FOREIGN = "Other people's data only: "
 
 def command(
     path: Annotated[
-        Path, typer.Argument(help="A study, a BIDS folder, MNE epochs files or one recording.")
+        Path,
+        typer.Argument(
+            help="A study, a BIDS folder, MNE epochs, one recording, or a folder of ZuCo results or "
+            "of EyeLink ASC files beside their EEG."
+        ),
     ],
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"{FOREIGN}the column with the words.")
@@ -71,13 +75,18 @@ def analyze_path(
         raise StudyError(f"There is no {path}. Name a study, a BIDS folder or MNE epochs files.")
     path, out = Path(path).resolve(), out and out.resolve()
     if not is_study(path):
-        from ...analysis.studies.foreign.study import analyze_foreign
+        from ...analysis.studies.foreign.study import analyze_foreign, is_bids
+        from ...analysis.studies.natural.foreign import analyze_natural_files, natural_files
 
+        gaze_files = [] if is_bids(path) else natural_files(path)
         results_dir = out or _foreign_results_dir(path)
-        chosen = _foreign_settings(path, settings, language, models)
+        chosen = _foreign_settings(path, settings, language, models, gaze_files)
         root = settings.resolve().parent if settings else Path.cwd()
         job = _job(root, results_dir, results_dir, chosen, jobs, scheduler)
-        report = analyze_foreign(job, path, column, task)
+        if gaze_files:
+            report = analyze_natural_files(job, gaze_files)
+        else:
+            report = analyze_foreign(job, path, column, task)
         offer_review(results_dir)
         return report
     given = {"column": column, "settings": settings, "language": language, "model": models}
@@ -90,9 +99,10 @@ def analyze_path(
         from ...analysis.studies.names.analysis import analyze_names
 
         return analyze_names(job)
+    from ...analysis.studies.natural.study import analyze_natural, shows_sentences
     from ...analysis.studies.reading.study import analyze_reading
 
-    return analyze_reading(job)
+    return analyze_natural(job) if shows_sentences(job) else analyze_reading(job)
 
 
 def _job(
@@ -118,17 +128,33 @@ def _job(
 
 
 def _foreign_settings(
-    path: Path, file: Path | None, language: str | None, models: list[str] | None
+    path: Path,
+    file: Path | None,
+    language: str | None,
+    models: list[str] | None,
+    gaze_files: list[Path],
 ) -> "StudySettings":
     from ..study.settings_file import parse_settings, read_toml
 
     values: dict[str, Any] = {"title": path.name} | (read_toml(file) if file else {})
+    if gaze_files:
+        values = _with_natural_defaults(values, gaze_files[0].suffix.lower() == ".mat")
     parse_settings(values, file or path)
     if language:
         values.setdefault("materials", {})["language"] = language.lower()
     if models:
         values.setdefault("models", {})["vectors"] = models
     return parse_settings(values, file or Path("--language"))
+
+
+def _with_natural_defaults(values: dict[str, Any], is_zuco: bool) -> dict[str, Any]:
+    """Those of the natural template. ZuCo's EEG was filtered and cleaned by its authors."""
+    from ..study.templates import merged, template_values
+
+    defaults = {name: template_values("natural")[name] for name in ("cleaning", "analysis")}
+    if is_zuco:
+        defaults["cleaning"] |= {"high_pass_hz": 0, "repair_channels": False, "remove_eyes": False}
+    return merged(defaults, values)
 
 
 def _foreign_results_dir(path: Path) -> Path:

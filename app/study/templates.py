@@ -25,14 +25,18 @@ def create_study(root: Path, template: str, changes: dict[str, Any] | None = Non
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise StudyError(f"{root} already exists, and is left as it is. Name a new folder.")
     source = TEMPLATES_DIR / template.lower()
-    values = _merged(read_toml(source / SETTINGS_FILE), changes or {})
+    values = merged(template_values(template), changes or {})
     settings = parse_settings(values, root / SETTINGS_FILE)
     shutil.copytree(source, root, dirs_exist_ok=True, copy_function=shutil.copyfile)
     (root / SETTINGS_FILE).write_text(format_settings(settings), encoding="utf-8")
     return open_study(root)
 
 
-def _merged(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def template_values(template: str) -> dict[str, Any]:
+    return read_toml(TEMPLATES_DIR / template.lower() / SETTINGS_FILE)
+
+
+def merged(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return values | {
         name: values.get(name, {}) | change if isinstance(change, dict) else change
         for name, change in changes.items()

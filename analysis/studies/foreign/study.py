@@ -30,6 +30,11 @@ def analyze_foreign(
 ) -> Path:
     """`column` names the events' or the metadata's column of words, if that is not `word`."""
     sources = find_sources(path, column, task, job.results_dir)
+    return analyze_words(job, sources, *described_words(job, sources))
+
+
+def described_words(job: Job, sources: list[Source]) -> tuple[pd.DataFrame, bool]:
+    """The word table of the sources, and whether the language models can be had."""
     words, notes = word_table([source.words for source in sources]), []
     with_models = not words.empty
     if with_models:
@@ -43,7 +48,7 @@ def analyze_foreign(
             notes.append(f"The EEG was not compared with a language model. {error}")
         words = _with_features(job, words, with_models, notes)
     words.attrs["notes"] = notes
-    return analyze_words(job, sources, words, with_models)
+    return words, with_models
 
 
 def find_sources(

@@ -44,6 +44,7 @@ class Person:
 class Group:
     def __init__(self, job: Job, plan: Plan, cohort: Cohort[Reader]) -> None:
         self.job, self.plan, self.settings = job, plan, plan.settings
+        self.cohort = cohort
         self.people = [_pooled(name, cohort) for name in cohort.people]
         self.channels: list[str] = cohort.info["ch_names"]
         self.positions_m = positions_m(cohort.info) if all_placed(cohort.info) else None

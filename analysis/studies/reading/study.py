@@ -1,6 +1,6 @@
 """A study of words, from its visits to its report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from ...errors import AnalysisError
 from ...report.builder import Report
 from ...report.findings import corrected_together
 from ...report.wording import listed, span_text
-from ..cohort import gather, require_sources
+from ..cohort import CleanVisit, gather, require_sources
 from ..exclusions import analysed_purpose
 from ..frame import finish_report, open_report
 from ..job import Job
@@ -26,9 +26,9 @@ from .conditions import add_conditions, declared_pairs
 from .encoding import add_encoding
 from .fact_words import add_fact_words
 from .group import Group
-from .plan import STEP_MS, make_plan
+from .plan import STEP_MS, Plan, make_plan
 from .properties import add_properties
-from .reader import summarize_reader
+from .reader import Reader, summarize_reader
 from .response import add_response
 from .similarity import add_similarity
 
@@ -48,16 +48,21 @@ def analyze_reading(job: Job, events: Events = first_viewings) -> Path:
     require_sources(job, sources)
     purpose = analysed_purpose(sources)
     return analyze_words(
-        job, sources, _study_words(job, [s for s in sources if s.purpose == purpose])
+        job, sources, study_words(job, [s for s in sources if s.purpose == purpose])
     )
 
 
 def analyze_words(
-    job: Job, sources: Sequence[Source], words: pd.DataFrame, with_models: bool = True
+    job: Job,
+    sources: Sequence[Source],
+    words: pd.DataFrame,
+    with_models: bool = True,
+    summarize: Callable[[Plan, CleanVisit], Reader] = summarize_reader,
+    analyses: Sequence[Callable[[Report, Group], list[str]]] = ANALYSES,
 ) -> Path:
     """`words` has the word table's columns, and a row for each id in the sources' events."""
     plan = make_plan(job, words, len({source.participant for source in sources}), with_models)
-    cohort = gather(job, sources, partial(summarize_reader, plan), words=plan.words)
+    cohort = gather(job, sources, partial(summarize, plan), words=plan.words)
     group = Group(job, plan, cohort)
     declared_pairs(group)
     report = open_report(job, cohort)
@@ -65,7 +70,7 @@ def analyze_words(
     if outside := [name for name in plan.settings.windows_ms if name not in group.windows_ms]:
         report.warnings.append(f"These windows lie outside the epochs: {listed(outside)}.")
     methods = []
-    for add in tqdm(ANALYSES, "Analyses", disable=None):
+    for add in tqdm(analyses, "Analyses", disable=None):
         try:
             methods += add(report, group)
         except AnalysisError as error:
@@ -75,7 +80,7 @@ def analyze_words(
     return finish_report(report, job, cohort, methods + _judge(report, group))
 
 
-def _study_words(job: Job, sources: list[Source]) -> pd.DataFrame:
+def study_words(job: Job, sources: list[Source]) -> pd.DataFrame:
     """A paradigm of the user's own may make up its words, or their conditions and targets."""
     is_built_in = ":" not in job.paradigm
     try:
