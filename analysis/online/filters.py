@@ -1,6 +1,7 @@
 """Causal filters that carry their state from block to block."""
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy import signal
 
@@ -34,27 +35,41 @@ class CausalFilter:
     def __init__(self, sections: Values) -> None:
         self._sections = sections
         self._state: Values | None = None
-        self._last_row: Values | None = None
+        self._held = np.zeros(0)
 
     def restart(self) -> None:
         """Forget the past, as after a gap."""
-        self._state = self._last_row = None
+        self._state = None
 
     def apply(self, samples: Values) -> NDArray[np.float32]:
         """A sample that is not a number repeats the one before, or it would spoil all the rest."""
-        if not np.isfinite(samples).all():
-            samples = self._fill_holes(samples)
-        self._last_row = samples[-1]
-        if not len(self._sections):
-            return samples.astype(np.float32)
         if self._state is None:
             # Starting at rest on the first sample keeps an offset of millivolts from ringing.
-            self._state = signal.sosfilt_zi(self._sections)[..., None] * samples[0]
-        filtered, self._state = signal.sosfilt(self._sections, samples, axis=0, zi=self._state)
-        return filtered.astype(np.float32, order="C")
+            self._held = np.where(np.isfinite(samples[0]), samples[0], 0).astype(np.float64)
+            at_rest = signal.sosfilt_zi(self._sections) if len(self._sections) else np.empty((0, 2))
+            self._state = at_rest[..., None] * self._held
+        return _run_sections(self._sections, np.ascontiguousarray(samples), self._state, self._held)
 
-    def _fill_holes(self, samples: Values) -> Values:
-        before = np.zeros(samples.shape[1]) if self._last_row is None else self._last_row
-        padded = np.vstack([before, samples])
-        rows = np.where(np.isfinite(padded), np.arange(len(padded))[:, None], 0)
-        return np.take_along_axis(padded, np.maximum.accumulate(rows), axis=0)[1:]
+
+@njit(cache=True, nogil=True)
+def _run_sections(
+    sections: Values, samples: Values, state: Values, held: Values
+) -> NDArray[np.float32]:
+    """SciPy's sosfilt with channels innermost, so that they run in parallel lanes."""
+    filtered = np.empty(samples.shape, np.float32)
+    row = np.empty(len(held))
+    for sample in range(len(samples)):
+        for channel in range(len(row)):
+            value = samples[sample, channel]
+            row[channel] = held[channel] = value if np.isfinite(value) else held[channel]
+        for section in range(len(sections)):
+            b0, b1, b2, _, a1, a2 = sections[section]
+            first, second = state[section, 0], state[section, 1]
+            for channel in range(len(row)):
+                given = row[channel]
+                row[channel] = result = b0 * given + first[channel]
+                first[channel] = b1 * given - a1 * result + second[channel]
+                second[channel] = b2 * given - a2 * result
+        for channel in range(len(row)):
+            filtered[sample, channel] = row[channel]
+    return filtered
