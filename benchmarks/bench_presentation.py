@@ -4,14 +4,16 @@
 records an emulated BioSemi (137 channels at 2048 Hz) and makes live epochs. Another process reads
 one pixel of the patch as fast as it can. A word's delay is the time at which that pixel is first
 read as white, less the time of the word's marker in the recording. No word is left out.
+The virtual screen and the photodiode stand in for hardware, so they get the presenter's priority.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack
 from itertools import islice, product
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
@@ -19,8 +21,8 @@ from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
-import psutil
 
+from wordlock.experiments.presenter.priority import undisturbed
 from wordlock.hardware.lsl import now_s
 
 from .harness import Row
@@ -31,6 +33,7 @@ FRAME_S = 1 / 60
 AMPLIFIER = "emulator://biosemi?channels=128&ex=8&rate=2048"
 # Once the patch has turned white it is left alone for a while, which spares the two cores.
 REFRACTORY_S = 0.4 * WORD_S
+QUIET_S = 1.0
 
 
 def watch_patch(pipe: Connection) -> None:
@@ -39,11 +42,12 @@ def watch_patch(pipe: Connection) -> None:
 
     corner = {"left": 2, "top": 2, "width": 1, "height": 1}
     onsets_s, was_dark = [], False
-    with suppress(psutil.AccessDenied):
-        psutil.Process().nice(-10)
-    with mss.MSS() as screen:
+    with undisturbed(), mss.MSS() as screen:
         pipe.send("watching")
-        while not pipe.poll():
+        # The screen is black beside the patch until the window has opened.
+        while not (screen.grab(corner | {"top": 400}).raw[2] or pipe.poll(0.05)):
+            pass
+        while not pipe.poll(0.05 if onsets_s and now_s() > onsets_s[-1] + QUIET_S else 0):
             for _ in range(100):
                 red = screen.grab(corner).raw[2]
                 if was_dark and red == 255:
@@ -62,7 +66,10 @@ def measure(folder: Path, n_words: int = N_WORDS) -> tuple[np.ndarray, np.ndarra
     from wordlock.hardware.emulators.create import create_emulator
     from wordlock.hardware.markers import Marker
 
-    with ensure_display(virtual=True), create_emulator(AMPLIFIER) as amplifier:
+    with ExitStack() as stack:
+        with undisturbed():
+            stack.enter_context(ensure_display(virtual=True))
+        amplifier = stack.enter_context(create_emulator(AMPLIFIER))
         changes = {
             "amplifier": {"source": amplifier.address},
             "display": {"photodiode": "top_left"},
@@ -82,7 +89,11 @@ def measure(folder: Path, n_words: int = N_WORDS) -> tuple[np.ndarray, np.ndarra
             ours.recv()
             command = ["run", str(folder), "--participant", "01", "--pilot", "--no-console"]
             result = subprocess.run(
-                [sys.executable, "-m", "wordlock.app", *command], capture_output=True, input=b""
+                [sys.executable, "-m", "wordlock.app", *command],
+                capture_output=True,
+                input=b"",
+                # The software renderer then draws in the presenter's thread, at its priority.
+                env=os.environ | {"LP_NUM_THREADS": "0"},
             )
             ours.send("stop")
             seen_s = np.array(ours.recv())
