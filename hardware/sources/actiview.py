@@ -26,6 +26,8 @@ DEFAULT_PORT = 778
 GATHER_S = 0.009
 """Packets closer than this are joined, since the cost of a block hardly depends on its size."""
 PROBE_S = 1.0
+BACKLOG_BYTES = 1 << 15
+MAX_BACKLOG_READS = 16
 KEEP_ALIVE = {"TCP_KEEPIDLE": 2, "TCP_KEEPALIVE": 2, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 20}
 """Seconds of silence before a probe (macOS has the second name), between probes, and how many."""
 
@@ -36,6 +38,7 @@ class ActiViewSource:
         self._label = f"biosemi://{host}:{port}"
         self._layout = layout
         self._n_values = layout.n_values
+        self._n_probe_bytes = BYTES_PER_VALUE * self._n_values * (MAX_VALUES + 1)
         self._stream = layout.stream()
         self._link: socket.socket | None = None
         self._received = bytearray()
@@ -107,7 +110,7 @@ class ActiViewSource:
     def _probe(self, timeout_s: float) -> None:
         """Keeps enough samples for any wrong count of channels to drift across the status word."""
         deadline_s = now_s() + timeout_s
-        n_missing = BYTES_PER_VALUE * self._n_values * (MAX_VALUES + 1)
+        n_missing = self._n_probe_bytes
         while n_missing > 0 and self._link and now_s() < deadline_s:
             data, arrival_s = self._gather(deadline_s - now_s())
             if data:
@@ -116,7 +119,7 @@ class ActiViewSource:
                 deadline_s = now_s() + PROBE_S
 
     def _probed_counts(self) -> np.ndarray:
-        data = b"".join(data for data, _ in self._probed)
+        data = b"".join(data for data, _ in self._probed)[: self._n_probe_bytes]
         return decode_counts(data, len(data) // BYTES_PER_VALUE)
 
     def _gather(self, timeout_s: float) -> tuple[bytes, float]:
@@ -124,7 +127,11 @@ class ActiViewSource:
         if not self._link:
             raise ConnectionError("ActiView closed the connection, or its data fell out of step")
         time.sleep(max(self._arrival_s + GATHER_S - now_s(), 0))
-        data = self._receive(0)
+        pieces = [self._receive(0)]
+        # On a busy computer each wait is long, so a backlog must be drained without one.
+        while len(pieces[-1]) >= BACKLOG_BYTES and len(pieces) < MAX_BACKLOG_READS:
+            pieces.append(self._receive(0))
+        data = b"".join(pieces)
         self._arrival_s = now_s()
         if latest := self._receive(GATHER_S if data else timeout_s):
             self._arrival_s = now_s()
