@@ -1,7 +1,7 @@
 """Preprocessing as in the Family lexicon paper: 35 minutes of 130 channels at 2048 Hz.
 
 Both sides start from the same simulated XDF and end with repaired, average-referenced epochs at
-200 Hz, on one thread and each in a fresh process, whose peak memory is measured. The peer is the
+200 Hz, on one thread and each in a fresh process, for its CPU time and peak memory. The peer is the
 plain MNE and autoreject recipe, with the same number of ICA components and samples. At full length
 it takes minutes and over 10 GB, so it gets the first five minutes and its time is multiplied by
 seven, less the part of autoreject that does not grow with the recording.
@@ -46,16 +46,16 @@ FEWEST_EPOCHS = 10
 
 
 def ours(path: Path, minutes: float) -> float:
-    start_s = time.perf_counter()
+    start_s = time.process_time()
     recording = open_recording(path)
     events = pd.DataFrame({"onset_s": [event.sample / RATE_HZ for event in recording.events]})
     cleaned = clean([Part.of(recording, events)], SETTINGS)
     assert len(cleaned.epochs_uv()) > 700 and cleaned.removed.components.removed
-    return time.perf_counter() - start_s
+    return time.process_time() - start_s
 
 
 def plain(path: Path, minutes: float) -> float:
-    start_s, share = time.perf_counter(), minutes / MINUTES
+    start_s, share = time.process_time(), minutes / MINUTES
     raw = read_raw(path, preload=False)
     raw.crop(0, min(60 * minutes, raw.times[-1])).load_data()
     ica = mne.preprocessing.ICA(MAX_COMPONENTS, method="picard", random_state=0)
@@ -70,9 +70,9 @@ def plain(path: Path, minutes: float) -> float:
     del raw
     ica.apply(epochs).apply_baseline((-0.1, 0)).pick("eeg")
     AutoReject(random_state=0, verbose=False).fit_transform(epochs).set_eeg_reference("average")
-    total_s, start_s = time.perf_counter() - start_s, time.perf_counter()
+    total_s, start_s = time.process_time() - start_s, time.process_time()
     AutoReject(random_state=0, verbose=False).fit(epochs[:FEWEST_EPOCHS])
-    fixed_s = time.perf_counter() - start_s
+    fixed_s = time.process_time() - start_s
     return fixed_s + (total_s - fixed_s) / share
 
 

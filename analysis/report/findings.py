@@ -55,6 +55,7 @@ class Finding:
 
         `strength` places the peak and the span, where the values are not what was tested.
         """
+        times_ms = np.round(times_ms, 3)
         p, values = p.reshape(len(times_ms), -1), values.reshape(len(times_ms), -1)
         strength = np.nan_to_num(values if strength is None else strength.reshape(p.shape))
         sizes = np.where(p == p.min(), np.abs(strength), -1)

@@ -19,8 +19,8 @@ def command(
     path: Annotated[
         Path,
         typer.Argument(
-            help="A study, a BIDS folder, MNE epochs, one recording, or a folder of ZuCo results or "
-            "of EyeLink ASC files beside their EEG."
+            help="A study, a BIDS folder, MNE epochs, one recording, or a folder of ZuCo results "
+            "or of EyeLink ASC files beside their EEG."
         ),
     ],
     column: Annotated[

@@ -125,6 +125,7 @@ def test_the_manuals_command_reads_a_folder_of_words(tmp_path, no_figures):
 def test_one_real_recording_is_cut_at_its_own_markers(data_dir, tmp_path, no_figures):
     results = analyze(data_dir / "continuous/eeglab_data.set", "--out", tmp_path)
     assert results.table("participants")["epochs"].tolist() == [154]
+    assert "less the mean over −200 to 0 ms" in results.page
     assert results.findings.loc["erp", "rt − square"].significant
 
 

@@ -1,6 +1,5 @@
 """`wordlock analyze` on a small simulated reading study."""
 
-import contextlib
 import logging
 import shutil
 import threading
@@ -61,6 +60,15 @@ windows_ms = { Early = [0, 200], N400 = [300, 500] }
 epoch_ms = [-100, 600]
 {cleaning}
 """
+OWN_PARADIGM = f"""
+import pandas as pd
+from wordlock.experiments.schedule import Schedule, Screen
+
+def build(*arguments):
+    words = pd.DataFrame({{"text_id": {WORDS}, "position": 1, "condition": ["short", "long"] * 10}})
+    blocks = [[Screen("word", w, 1.0, text_id=w, position=1)] for w in words.text_id]
+    return Schedule.of(blocks, words)
+"""
 QUICK = {"analysis": "searchlight = false\nencoding = false", "cleaning": "remove_eyes = false"}
 
 
@@ -83,8 +91,7 @@ def root(tmp_path_factory):
     lines = [f"{word} {' '.join(map(str, rng.normal(size=6)))}\n" for word in WORDS]
     (root / "materials/vectors.txt").write_text("".join(lines))
     configure(root)
-    with contextlib.chdir(root / "materials"):
-        simulate_study(open_study(root), 3)
+    simulate_study(open_study(root), 3)
     return root
 
 
@@ -216,6 +223,21 @@ def test_real_data_stand_alone_and_the_rules_on_who_counts_hold(copy, monkeypatc
     ):
         assert text in results.page
     assert "The EEG in this report is simulated" not in results.page
+
+
+def test_a_paradigm_of_the_users_own_brings_its_words_and_conditions(copy):
+    shutil.rmtree(copy / "recordings")
+    (copy / "materials/texts.csv").unlink()
+    (copy / "own.py").write_text(OWN_PARADIGM)
+    settings = copy / "study.toml"
+    settings.write_text('paradigm = "own.py:build"' + settings.read_text())
+    record(copy, "01")
+    results = analyze(copy)
+    assert results.table("trials-per-condition")[["long", "short"]].to_numpy().tolist() == [
+        [10, 10]
+    ]
+    assert results.table("single-trials")["word"].tolist() == WORDS
+    assert not results.findings.loc["rsa", "vectors.txt"].significant
 
 
 def test_the_chance_of_guessing_mixes_kinds_of_question():

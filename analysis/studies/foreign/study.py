@@ -1,5 +1,6 @@
 """Finds out what kind of data a path holds, and analyses it like a study of words."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,10 +10,11 @@ from ....stimuli.features.columns import FEATURES, add_features
 from ....stimuli.vectors.names import locate_model
 from ....stimuli.vectors.words import fetch
 from ...errors import AnalysisError
+from ...settings import CleaningSettings
 from ..job import Job
 from ..reading.study import analyze_words
 from ..source import Source
-from .continuous import bids_visits, single_recording
+from .continuous import ContinuousVisit, bids_visits, single_recording
 from .epochs import epochs_visits, is_epochs_file
 from .events import word_table
 
@@ -30,7 +32,16 @@ def analyze_foreign(
 ) -> Path:
     """`column` names the events' or the metadata's column of words, if that is not `word`."""
     sources = find_sources(path, column, task, job.results_dir)
-    return analyze_words(job, sources, *described_words(job, sources))
+    words, with_models = described_words(job, sources)
+    is_running_text = (words["position"] > 1).any() and not words["target"].any()
+    is_raw = isinstance(sources[0], ContinuousVisit)
+    start_ms = job.cleaning.epoch_ms[0]
+    # In running text the time before a word holds the response to the last one.
+    if is_raw and not is_running_text and start_ms < 0 < job.cleaning.epoch_ms[1]:
+        chosen = job.cleaning.model_dump(exclude_unset=True)
+        cleaning = CleaningSettings(**{"baseline_ms": (max(start_ms, -200), 0)} | chosen)
+        job = replace(job, cleaning=cleaning)
+    return analyze_words(job, sources, words, with_models)
 
 
 def described_words(job: Job, sources: list[Source]) -> tuple[pd.DataFrame, bool]:

@@ -16,6 +16,8 @@ from ..cohort import CleanVisit, with_word_columns
 from .plan import STEP_MS, Plan
 
 MAX_CONDITIONS = 12
+PENALTIES = (3.0, 30.0, 300.0)
+"""Single trials are mostly noise, so weaker penalties are not worth their time."""
 Subset = tuple[str, object]
 """The trials that have this value in this column."""
 EVERY_TRIAL: Subset = ("dropped", "")
@@ -118,6 +120,7 @@ def _ridge(plan: Plan, trials: Trials, vectors: NDArray) -> NDArray | None:
             vectors[rows],
             plan.words["item"].to_numpy()[rows],
             baseline=nuisance[rows] if nuisance.size else None,
+            penalties=PENALTIES,
         )
     except AnalysisError:
         return None  # Too few words; the group's test says so.

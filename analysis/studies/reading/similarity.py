@@ -22,8 +22,8 @@ from .group import Group
 TITLE = "Similarity to models"
 TIME_WINDOW_S = 0.04
 LAYER_WINDOW_S = 0.1
-SEARCHLIGHT_BLOCK_WORDS = 300
-"""A searchlight has hundreds of patches, so it pairs words only within shorter runs of texts."""
+SHORT_BLOCK_WORDS = 300
+"""Layers and searchlights make hundreds of maps, so they pair words in shorter runs of texts."""
 N_NEAREST = 3
 
 
@@ -126,7 +126,7 @@ def _add_layers(report: Report, section: Section, group: Group) -> list[str]:
     if len(layers) < 2:
         return []
     patches = Patches.over_time(group.tested_ms / 1000, len(group.channels), LAYER_WINDOW_S)
-    result = _rsa(group, "rsa by layer", layers, patches)
+    result = _rsa(group, "rsa by layer", layers, patches, block_words=SHORT_BLOCK_WORDS)
     scores, p = scored(result.scores).mean(axis=0)[..., 0], result.test.p[..., 0]
     times_ms, names = 1000 * patches.times_s, [f"layer {number}" for number in range(len(layers))]
     details = {"test": "TFCE over time and layers, words shuffled", "channels": names}
@@ -158,7 +158,7 @@ def _add_searchlight(
     patches = Patches.searchlight(
         group.tested_ms / 1000, positions_m, radius_m, settings.searchlight_ms / 1000
     )
-    options = {"adjacency": group.adjacency, "block_words": SEARCHLIGHT_BLOCK_WORDS}
+    options = {"adjacency": group.adjacency, "block_words": SHORT_BLOCK_WORDS}
     result = _rsa(group, "searchlight", [vectors], patches, **options)
     scores, p = scored(result.scores).mean(axis=0)[0], result.test.p[0]
     details = {"test": "TFCE over time and electrodes, words shuffled", "channels": group.channels}
