@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from tests.analysis.references import plain_encoding, ridge_folds
 from wordlock.analysis.electrodes import adjacency, positions_m
 from wordlock.analysis.encoding.ridge import grouped_folds, ridge_scores
-from wordlock.analysis.encoding.similarity import LeaveTwoOut, model_similarities
+from wordlock.analysis.encoding.similarity import EncodingFolds, model_similarities
 from wordlock.analysis.rsa.scores import RankedModels, rsa_model_scores, rsa_patch_scores
 from wordlock.analysis.stats.patches import Patches
 from wordlock.analysis.stats.tfce import tfce_test
@@ -126,7 +126,7 @@ def encoding(rng: np.random.Generator) -> Row:
     lengths, patches = rng.integers(5, 20, 32), Patches.searchlight(np.arange(160) / 200, cap(128))
 
     def ours() -> np.ndarray:
-        folds = LeaveTwoOut([model_similarities(vectors)], lengths)
+        folds = EncodingFolds([model_similarities(vectors)], lengths)
         return folds.item_scores(patches.patterns(eeg))[0].mean(axis=1)
 
     some = list(patches.patterns(eeg))[::171]

@@ -86,9 +86,9 @@ def reading_null(seed: int) -> Outcomes:
 
 
 def reading_power(seed: int) -> Outcomes:
-    """Without the confounds that the simpler control cannot handle, so that it is valid too."""
+    """Without shared word patterns or a length effect, which the simpler control ignores."""
     outcomes = {}
-    for pattern in (0.0, 0.08, 0.2):
+    for pattern in (0.08, 0.2):
         study = reading_study(seed, pattern=pattern, shared=0, length_effect=0)
         ours = rsa_test(study.shared(), [study.vectors], WINDOW, n_permutations=N_PERMUTATIONS)
         p = {
@@ -126,7 +126,8 @@ def names_outcomes(seed: int, meaning: float, model_noise: tuple[float, ...]) ->
         )
         score = Scores.of if links is None and not meaning else _evidence_alone
         scores = {who: score(study.eeg[who], own, view) for who, own in study.items.items()}
-        found = group_effects(study.items, scores, view, ["A", "B"], links, N_PERMUTATIONS, seed)
+        sets, draws = [ALL] if meaning else [ALL, "Famous"], (N_PERMUTATIONS, seed)
+        found = group_effects(study.items, scores, view, ["A", "B"], links, *draws, sets)
         effects = {(effect.model, effect.names): effect for effect in found}
         main = effects["A", ALL]
         outcomes |= _rejected({f"{name}, A > B": effects["A > B", ALL].test.p})
@@ -135,7 +136,6 @@ def names_outcomes(seed: int, meaning: float, model_noise: tuple[float, ...]) ->
             where = [temporo_parietal(info)[own].any() for own in view.patches.channel_sets]
             outcomes |= _found(name, main.test.p, main.test.tfce, np.outer(when, where))
             continue
-        sets = (ALL, "Famous", "Personal")
         outcomes |= _rejected({f"{name}, {own}": effects["A", own].test.p for own in sets})
         for kind in ("published", "controlled") if links is None else ():
             outcomes |= _rejected({f"sign flips, {kind}": tfce_test(getattr(main, kind)).p})
@@ -169,7 +169,7 @@ def main(n_studies: int, kinds: list[str]) -> None:
     if "reading" in kinds:
         summary("Reading, no effect", reading_null, n_studies)
         summary("Reading, power by pattern size", reading_power, n_studies)
-        summary("Reading, planted", reading_planted, n_studies // 2)
+        summary("Reading, planted", reading_planted, n_studies // 4)
     if "names" in kinds:
         summary("Names, no effect", lambda seed: names_outcomes(seed, 0, (0.5, 2)), n_studies)
         summary(

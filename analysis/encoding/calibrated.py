@@ -40,6 +40,7 @@ def ridge_test(
 
     `groups` (each word's item; by default its text) stay apart, as in `ridge_scores`.
     """
+    patches.check(study.epoch_shape)
     vectors, baseline = study.columns(vectors, "vectors"), study.columns(baseline, "baseline")
     chosen = study.select([vectors, baseline], include)
     if len(chosen) > MAX_WORDS:

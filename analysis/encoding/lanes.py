@@ -24,8 +24,9 @@ def column_spearman(real: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     dtype = np.int32 if n_rows <= MAX_ROWS_IN_32_BITS else np.int64
     payload_bits = (2 * n_rows - 1).bit_length()
     largest = 2.0 ** min(np.iinfo(dtype).bits - 1 - payload_bits, 40) * (1 - 1e-6)
-    work = np.empty((3, n_rows, LANES), dtype)
-    return _correlate(real, predicted, _network(n_rows), dtype(payload_bits), largest, work)
+    work, scores = np.empty((7, n_rows, LANES), dtype), np.zeros((*predicted.shape[:2], LANES))
+    _correlate(real, predicted, _network(n_rows), dtype(payload_bits), largest, work, scores)
+    return scores
 
 
 @cache
@@ -43,57 +44,49 @@ def _network(n_rows: int) -> np.ndarray:
     return np.concatenate(pairs).astype(np.uint32)
 
 
-@njit(cache=True)
-def _sort(keys: np.ndarray, network: np.ndarray) -> None:
-    for step in range(len(network)):
-        low, high = keys[network[step, 0]], keys[network[step, 1]]
-        for lane in range(len(low)):
-            first, second = low[lane], high[lane]
-            low[lane], high[lane] = min(first, second), max(first, second)
-
-
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _sort_values(
-    values: np.ndarray,
-    payload: np.ndarray,
-    network: np.ndarray,
-    bits: int,
-    largest: float,
-    keys: np.ndarray,
-    ranks: np.ndarray,
+    values: np.ndarray, network: np.ndarray, bits: int, largest: float, work: np.ndarray
 ) -> None:
-    """Sorts `values` with their payload into `keys`; `ranks` gets twice each place's rank."""
-    n_rows, n_lanes = values.shape
-    scale = np.zeros(n_lanes, values.dtype)
+    """Sorts `values` with their payload into the keys; the ranks get twice each place's rank."""
+    keys, ranks, payload, edge = work[0], work[1], work[2], work[3, 0]
+    n_rows, whole = len(values), work.dtype.type
+    scale = np.empty(LANES, values.dtype)
+    for lane in range(LANES):
+        scale[lane] = 1e-20
     for row in range(n_rows):
-        for lane in range(n_lanes):
+        for lane in range(LANES):
             scale[lane] = max(scale[lane], abs(values[row, lane]))
-    for lane in range(n_lanes):
-        scale[lane] = largest / max(scale[lane], 1e-20)
-    whole = keys.dtype.type
+    for lane in range(LANES):
+        scale[lane] = largest / scale[lane]
     for row in range(n_rows):
-        for lane in range(n_lanes):
+        for lane in range(len(edge)):
             value = whole(np.floor(values[row, lane] * scale[lane]))
             keys[row, lane] = whole(value << bits) | payload[row, lane]
-    _sort(keys, network)
+    for step in range(len(network)):
+        low, high = keys[network[step, 0]], keys[network[step, 1]]
+        for lane in range(LANES):
+            first, second = low[lane], high[lane]
+            low[lane], high[lane] = min(first, second), max(first, second)
     # Twice a shared rank is the first place of its run plus the last.
-    edge = np.zeros(n_lanes, keys.dtype)
-    ranks[0] = 0
+    for lane in range(LANES):
+        edge[lane] = ranks[0, lane] = 0
     for row in range(1, n_rows):
-        for lane in range(n_lanes):
+        for lane in range(len(edge)):
             differs = whole(keys[row, lane] ^ keys[row - 1, lane]) >> bits
             edge[lane] = whole(row) if differs else edge[lane]
             ranks[row, lane] = edge[lane]
-    edge[:] = n_rows - 1
-    ranks[n_rows - 1] += edge
+    for lane in range(LANES):
+        edge[lane] = n_rows - 1
+        ranks[n_rows - 1, lane] += n_rows - 1
     for row in range(n_rows - 2, -1, -1):
-        for lane in range(n_lanes):
+        for lane in range(len(edge)):
             differs = whole(keys[row, lane] ^ keys[row + 1, lane]) >> bits
             edge[lane] = whole(row) if differs else edge[lane]
             ranks[row, lane] += edge[lane]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _correlate(
     real: np.ndarray,
     predicted: np.ndarray,
@@ -101,27 +94,29 @@ def _correlate(
     bits: int,
     largest: float,
     work: np.ndarray,
-) -> np.ndarray:
+    scores: np.ndarray,
+) -> None:
     n_models, n_tiles, n_rows, n_lanes = predicted.shape
     keys, ranks, payload = work[0], work[1], work[2]
-    whole = keys.dtype.type
+    own, other, both = work[4, 0], work[5, 0], work[6, 0]
+    whole = work.dtype.type
     mask, middle = whole((1 << bits) - 1), whole(n_rows - 1)
-    scores = np.zeros((n_models, n_tiles, n_lanes))
-    sums = np.empty((3, n_lanes), work.dtype)
-    own, other, both = sums[0], sums[1], sums[2]
     for tile in range(n_tiles):
         for row in range(n_rows):
-            payload[row] = row
-        _sort_values(real[tile], payload, network, bits, largest, keys, ranks)
-        own[:] = 0
+            for lane in range(n_lanes):
+                payload[row, lane] = row
+        _sort_values(real[tile], network, bits, largest, work)
+        for lane in range(n_lanes):
+            own[lane] = 0
         for row in range(n_rows):
             for lane in range(n_lanes):
                 payload[np.uint64(keys[row, lane] & mask), lane] = ranks[row, lane]
             for lane in range(n_lanes):
                 own[lane] += whole(ranks[row, lane] - middle) * whole(ranks[row, lane] - middle)
         for model in range(n_models):
-            _sort_values(predicted[model, tile], payload, network, bits, largest, keys, ranks)
-            sums[1:] = 0
+            _sort_values(predicted[model, tile], network, bits, largest, work)
+            for lane in range(n_lanes):
+                other[lane] = both[lane] = 0
             for row in range(n_rows):
                 for lane in range(n_lanes):
                     rank = whole(ranks[row, lane] - middle)
@@ -130,4 +125,3 @@ def _correlate(
             for lane in range(n_lanes):
                 if own[lane] > 0 and other[lane] > 0:
                     scores[model, tile, lane] = both[lane] / np.sqrt(1.0 * own[lane] * other[lane])
-    return scores

@@ -7,7 +7,7 @@ and residual are both linear in the data, so every fold is a row of one matrix.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def encoding_scores(
     if not mask.any():
         raise AnalysisError("`tested` selects no item.")
     stack = patterns.reshape(-1, *patterns.shape[-2:])
-    scores = LeaveTwoOut([weights], confounds).item_scores(stack)[0]
+    scores = EncodingFolds([weights], confounds).item_scores(stack)[0]
     return scores[:, mask > 0].mean(axis=1).reshape(patterns.shape[:-2])[()]
 
 
@@ -59,19 +59,19 @@ def model_similarities(vectors: np.ndarray) -> np.ndarray:
     return unit @ unit.T
 
 
-class LeaveTwoOut:
+class EncodingFolds:
     """The folds for some models' (n_items, n_items) similarities and one set of confounds."""
 
-    def __init__(self, similarities: Sequence[np.ndarray], confounds: Any = None) -> None:
-        self._n_items = n_items = len(similarities[0])
+    def __init__(self, similarities: Sequence[np.ndarray], confounds: Any = None, held_out: Literal[1, 2] = 2) -> None:
+        n_items = len(similarities[0])
         check_items(n_items)
         design = orthonormal_basis(with_intercept(item_columns(confounds, n_items, "confounds")))
         if n_items - 2 <= design.shape[1]:
             raise AnalysisError(
                 f"{n_items} items are too few to fit {design.shape[1] - 1} confounds in each fold."
             )
-        tested, partner = np.nonzero(~np.eye(n_items, dtype=bool))
-        items = np.arange(n_items)
+        tested, partner = np.nonzero(np.eye(n_items, dtype=bool) == (held_out == 1))
+        items, self._n_folds = np.arange(n_items), len(tested)
         training = (items != tested[:, None]) & (items != partner[:, None])
         # (n_folds, n_columns, n_items): from all items' data to the fold's coefficients.
         fits = _inverses(design)[tested, partner] @ design.T * training[:, None]
@@ -101,17 +101,18 @@ class LeaveTwoOut:
         size = max(1, BATCH_VALUES // (len(tiles) * n_features * LANES))
         batches = (features @ tiles[:, at : at + size] for at in range(0, tiles.shape[1], size))
         scores = np.concatenate([column_spearman(mixed[0], mixed[1:]) for mixed in batches], axis=1)
-        folds = scores.reshape(len(scores), -1)[:, : n_items * (n_items - 1)]
+        folds = scores.reshape(len(scores), -1)[:, : self._n_folds]
         return folds.reshape(len(scores), n_items, -1).mean(axis=2)
 
 
 def _inverses(design: np.ndarray) -> np.ndarray:
-    """For each two items, the inverse covariance of an orthonormal design without them."""
+    """For each one or two items, the inverse covariance of an orthonormal design without them."""
     n_items, n_columns = design.shape
-    first, second = np.triu_indices(n_items, 1)
+    first, second = np.triu_indices(n_items)
     outer = design[:, :, None] * design[:, None]
+    lost = outer[first] + outer[second] * (first != second)[:, None, None]
     # A fold can hold out all the items of a category, which leaves that column empty.
-    halves = np.linalg.pinv(np.eye(n_columns) - outer[first] - outer[second], 1e-10, hermitian=True)
+    halves = np.linalg.pinv(np.eye(n_columns) - lost, 1e-10, hermitian=True)
     inverses = np.zeros((n_items, n_items, n_columns, n_columns))
     inverses[first, second] = inverses[second, first] = halves
     return inverses

@@ -57,6 +57,7 @@ def rsa_test(
     channel sets, and `connected=False` suits a grid of unrelated windows. Words are paired within
     runs of texts of up to `block_words`: time grows with it, and so does power.
     """
+    patches.check(study.epoch_shape)
     vectors = [study.columns(model, "models") for model in models]
     nuisance = study.columns(nuisance, "nuisance")
     chosen = study.select([*vectors, nuisance], include)

@@ -28,6 +28,7 @@ def class_cosines(
     near -1 with no effect, so the `null_` columns give the median and the middle 95% with the
     labels turned within each text, and `p` is two-tailed against those, for that row alone.
     """
+    patches.check(study.epoch_shape)
     masks = {name: study.columns(mask, name) for name, mask in classes.items()}
     chosen = study.select(list(masks.values()))
     orders = chosen.orders(n_permutations, seed)

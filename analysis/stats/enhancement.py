@@ -44,19 +44,20 @@ def enhance(maps: np.ndarray, graph: sparse.csr_array, step: float, tail: int) -
     return scores
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _descending(values: np.ndarray, sign: float, step: float) -> tuple[np.ndarray, np.ndarray]:
     """How many thresholds each point exceeds, and the points above any, highest first."""
-    levels = np.empty(len(values), np.int32)
+    levels, top = np.empty(len(values), np.int32), 0
     for point in range(len(values)):
         height = min(max(sign * values[point], 0.0), MAX_LEVEL * step)
         level = int(height / step)
         levels[point] = max(level - (level * step >= height), 0)
-    top = levels.max()
-    starts = np.zeros(top + 2, np.int64)
+        top = max(top, levels[point])
+    starts = np.zeros(top + 2, np.int32)
     for level in levels:
         starts[top - level + 1] += 1
-    starts = np.cumsum(starts)
+    for index in range(top):
+        starts[index + 1] += starts[index]
     n_above = starts[top]
     order = np.empty(len(values), np.uint32)
     for point in range(len(values)):
@@ -65,7 +66,7 @@ def _descending(values: np.ndarray, sign: float, step: float) -> tuple[np.ndarra
     return levels, order[:n_above]
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _add_enhancement(
     values: np.ndarray,
     sign: float,
@@ -85,7 +86,7 @@ def _add_enhancement(
     n_joins = 0
     for point in order:
         level = float(levels[point])
-        weight = step**3 * level * (level + 1) * (2 * level + 1) / 6
+        weight = step * step * step * level * (level + 1) * (2 * level + 1) / 6
         n_present = 0
         for link in range(starts[point], starts[point + 1]):
             # Gathered without a branch, which the processor could not predict.

@@ -15,7 +15,7 @@ from scipy import linalg
 
 from ..errors import AnalysisError
 from .arrays import epoch_array, orthonormal_basis, standard_columns
-from .shuffles import free_orders, rotated_orders
+from .shuffles import joint_orders, rotated_orders
 
 WORD_ID = ["text_id", "position"]
 MIN_WORDS = 8
@@ -23,6 +23,8 @@ MIN_WORDS = 8
 WORDS_PER_COSINE = 15
 # Texts that mostly give fewer words than this have no sequence worth keeping.
 MIN_RUNNING_WORDS = 3
+# Pairs grow with the square of a text, so a longer one counts as several.
+MAX_TEXT_WORDS = 1200
 WHITENING_SHRINKAGE = 0.1
 
 
@@ -67,7 +69,7 @@ class Selection:
     rows: np.ndarray
     """Their rows in the word table."""
     texts: np.ndarray
-    """The number of each one's text, counting up; all 0 if they are not running text."""
+    """The number of each one's text, counting up. Words that do not run on count as one text."""
     positions: np.ndarray
     running: bool
     """False where texts give a word or two each, such as target words: these shuffle freely."""
@@ -78,7 +80,7 @@ class Selection:
 
     def orders(self, n_permutations: int, seed: int) -> np.ndarray:
         if not self.running:
-            return free_orders(len(self), n_permutations, seed)
+            return joint_orders([range(len(self))], [self.texts.tolist()], n_permutations, seed)[0]
         return rotated_orders(np.bincount(self.texts), n_permutations, seed)
 
     def drift(self, slow: bool = True) -> np.ndarray:
@@ -93,7 +95,9 @@ class Selection:
 
     def covariates(self, columns: np.ndarray) -> np.ndarray:
         """The chosen rows of `columns`, with the place in the text, which both sides can follow."""
-        place = [np.log(np.maximum(self.positions, 1))] if self.running else []
+        # Both change quickly over a text's first words and slowly after; these span such curves.
+        places = np.maximum(self.positions, 1.0)
+        place = [np.log(places), 1 / places, 1 / places**2] if self.running else []
         return standard_columns(np.column_stack([columns[self.rows], *place]))
 
     def bases(self, columns: np.ndarray) -> list[np.ndarray]:
@@ -141,6 +145,7 @@ class SharedWords:
                 "There must be at least one reader, and all need the same channels and times; "
                 f"found (n_channels, n_times) of {sorted(shapes)}."
             )
+        self.epoch_shape: tuple[int, ...] = shapes.pop()
 
     def _join(self, reader: Any, number: int) -> tuple[np.ndarray, np.ndarray]:
         eeg, ids = (reader, reader.metadata) if hasattr(reader, "metadata") else reader
@@ -189,13 +194,23 @@ class SharedWords:
                 f"Only {len(rows)} words have both EEG and values; a test needs {MIN_WORDS}."
             )
         rows = rows[np.lexsort((positions[rows], texts[rows]))]
-        numbers = np.unique(texts[rows], return_inverse=True)[1] * running
+        numbers = _stretches(texts[rows] * running)
         readings = []
         for eeg, own_rows in self._readers:
             _, slots, epochs = np.intersect1d(rows, own_rows, return_indices=True)
             order = np.argsort(slots)
             readings.append(Reading(eeg, epochs[order], slots[order]))
         return Selection(rows, numbers, positions[rows], running, tuple(readings))
+
+
+def _stretches(texts: np.ndarray) -> np.ndarray:
+    """Numbers sorted texts from 0, with each that is too long cut into equal stretches."""
+    _, starts, numbers, sizes = np.unique(
+        texts, return_index=True, return_inverse=True, return_counts=True
+    )
+    n_parts = -(-sizes // MAX_TEXT_WORDS)
+    parts = (np.arange(len(texts)) - starts[numbers]) * n_parts[numbers] // sizes[numbers]
+    return (np.cumsum(n_parts) - n_parts)[numbers] + parts
 
 
 def _word_ids(frame: Any, owner: str) -> pd.MultiIndex:

@@ -19,9 +19,9 @@ def _size(about: str, largest: float = 100) -> Any:
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="STUDY", help="The study folder.")],
-    condition_uv: Annotated[float, _size("The N400 difference between two conditions.")] = 2.0,
-    surprisal_uv: Annotated[float, _size("The N400 for a standard deviation of surprisal.")] = 0.3,
-    meaning_uv: Annotated[float, _size("The size of the patterns that follow the model.")] = 1.0,
+    condition_uv: Annotated[float, _size("The N400 difference between two conditions.")] = 4.0,
+    surprisal_uv: Annotated[float, _size("The N400 for a standard deviation of surprisal.")] = 1.0,
+    meaning_uv: Annotated[float, _size("The size of the patterns that follow the model.")] = 2.0,
     spread: Annotated[
         float, _size("The effects' SD over people, as a share of their size.", 3)
     ] = 0.5,

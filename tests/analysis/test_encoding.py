@@ -10,6 +10,7 @@ from scipy import stats
 from wordlock.analysis import encoding_scores, regression_erps, ridge_scores
 from wordlock.analysis.encoding.lanes import LANES, column_spearman
 from wordlock.analysis.encoding.ridge import grouped_folds
+from wordlock.analysis.encoding.similarity import EncodingFolds
 from wordlock.analysis.errors import AnalysisError
 
 from .references import plain_encoding, ridge_folds
@@ -39,6 +40,13 @@ def test_a_category_restricts_the_test_items_only(rng):
     assert scores[1, 0] == pytest.approx(
         plain_encoding(eeg[1, 0], vectors, lengths, tested), abs=1e-5
     )
+
+
+def test_leaving_one_out_scores_like_leaving_two_out(rng):
+    vectors, confounds = rng.standard_normal((32, 8)), rng.standard_normal((32, 4))
+    eeg = rng.standard_normal((10, 32, 64)) + 0.2 * vectors @ rng.standard_normal((10, 8, 64))
+    one_out = EncodingFolds([np.corrcoef(vectors)], confounds, held_out=1).item_scores(eeg)
+    assert_allclose(one_out[0].mean(axis=1), encoding_scores(eeg, vectors, confounds), atol=0.01)
 
 
 @pytest.mark.parametrize("n_rows", [2, 37, 128, 256, 300])

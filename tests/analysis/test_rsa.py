@@ -88,6 +88,19 @@ def test_searchlight_agrees_with_mne_rsa(rng, n_items):
     assert_allclose(rsa_patch_scores(data, [vectors], patches).ravel(), expected, atol=1e-5)
 
 
+def test_a_sliding_searchlight_equals_scoring_each_patch_afresh(rng):
+    data, vectors = 9 + rng.standard_normal((12, 6, 30)), rng.standard_normal((12, 8))
+    patches = Patches.searchlight(np.arange(30) / 100, rng.uniform(0, 0.05, (6, 3)), step_s=0.02)
+    expected = [plain_rsa(pattern, vectors) for pattern in patches.patterns(data)]
+    assert patches.shape == (11, 6)
+    assert_allclose(rsa_patch_scores(data, [vectors], patches).ravel(), expected, atol=1e-6)
+
+
+def test_windows_start_at_zero_on_the_middles_of_time_steps():
+    patches = Patches.over_time((np.arange(50) + 0.5) * 20 / 1000, 4, 0.04)
+    assert patches.windows == tuple(slice(start, start + 2) for start in range(0, 50, 2))
+
+
 def test_windows_have_the_papers_numbers_of_samples():
     patches = Patches.grid(np.arange(375) / 250, [(0, 1.5), (0.25, 0.5), (0.5, 1)], [[0]])
     assert [window.stop - window.start for window in patches.windows] == [375, 62, 125]

@@ -51,6 +51,7 @@ def group_effects(
     adjacency: Any,
     n_permutations: int,
     seed: int,
+    name_sets: Sequence[str] = tuple(NAME_SETS),
 ) -> list[Effect]:
     """Each model on each set of names; the baselines and the models' differences on all names."""
     people = np.array(list(scores))
@@ -59,7 +60,7 @@ def group_effects(
     controlled = np.array([own.controlled for own in scores.values()])
     shuffled = _shuffled(items, scores, n_permutations, seed)
     effects = []
-    for label, mix, names in _questions(models, view):
+    for label, mix, names in _questions(models, view, name_sets):
         cells = np.isin(range(len(CELLS)), NAME_SETS[names])
         weights = counts * cells
         if not (has := weights.any(axis=1)).any():
@@ -78,12 +79,12 @@ def group_effects(
     return effects
 
 
-def _questions(models: Sequence[str], view: View) -> Iterator[tuple[str, np.ndarray, str]]:
+def _questions(models: Sequence[str], view: View, name_sets: Sequence[str]) -> Iterator[tuple[str, np.ndarray, str]]:
     """A label, its weight on each model, and a set of names."""
     labels = [*models, *(BASELINES if view.with_baselines else ())]
     units = np.eye(len(labels))
     for number, label in enumerate(labels):
-        for names in NAME_SETS if number < len(models) else [ALL]:
+        for names in name_sets if number < len(models) else [ALL]:
             yield label, units[number], names
     for number in range(1, len(models)):
         yield difference_label(models[0], models[number]), units[0] - units[number], ALL

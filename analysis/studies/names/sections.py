@@ -181,9 +181,9 @@ class NamesReport:
             "least 20 words, from the participant's interview or an encyclopedia page, of the "
             "mean of the passage's content words.",
             "Leave-two-out similarity encoding was scored by Spearman correlation over all "
-            f"electrodes at each sample{searchlight}. The intercept and name length, and for the "
-            "controlled score also familiarity and category, were fitted on each fold's training "
-            "names.",
+            f"electrodes at each sample{searchlight}. The intercept and name length were fitted "
+            "on each fold's training names. The controlled score fitted familiarity and category "
+            "as well, and left one name out at a time.",
             f"The covariance of predicted and real EEG was tested one-tailed over "
             f"{span_text(settings.test_ms)} with threshold-free cluster enhancement (step 0.2), "
             f"against {settings.n_permutations:,} permutations of the names within familiarity and "
