@@ -103,7 +103,8 @@ def audit_recording(
     faults: Counter[str] = Counter()
     if quality is None:
         chunks = _watched(stream, recording.chunks(padded=False), faults, on_progress)
-        quality = summarize_quality(stream, chunks)
+        with np.errstate(all="ignore"):
+            quality = summarize_quality(stream, chunks)
     elif picks := stream.picks("stim"):
         status = StreamInfo("", 1, tuple(stream.channels[pick] for pick in picks), stream.device)
         for _ in _watched(status, recording.chunks(picks, padded=False), faults, on_progress):

@@ -47,7 +47,7 @@ def _usual_period_s(stamps_s: Floats, rate_hz: float) -> float:
 
 def _find_losses(delays_s: Floats, period_s: float) -> list[int]:
     """Both ends, and each sample at which the stamps step forward and stay there."""
-    tilted_s = np.arange(len(delays_s)) * (_RATE_WANDER * period_s)
+    tilted_s = np.linspace(0, _RATE_WANDER * period_s * (len(delays_s) - 1), len(delays_s))
     tilted_s += delays_s
     candidates = np.flatnonzero(np.diff(lowest_ahead(tilted_s)) > period_s / 2) + 1
     steps_s = delays_s[candidates] - delays_s[candidates - 1]

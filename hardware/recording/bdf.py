@@ -1,4 +1,4 @@
-"""Reads BDF samples several times faster than MNE does, and keeps the whole status word."""
+"""Reads BDF samples with the whole status word, of which MNE drops the amplifier's health bits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 _FIELD_BYTES = (16, 80, 8, 8, 8, 8, 8, 80, 8, 32)
 _ANNOTATIONS = b"BDF Annotations"
+_GROUP = 16  # channels at a time, so that the steps stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,29 @@ class BdfSamples:
         )
 
     def read(self, start: int, stop: int, picks: Sequence[int] | None = None) -> NDArray:
+        """Laid out channel after channel, as the file is, since transposing is slow."""
         picks = list(range(len(self.places)) if picks is None else picks)
-        values, length = np.empty((stop - start, len(picks)), np.float32), self.n_per_record
+        values, length = np.empty((len(picks), stop - start), np.float32), self.n_per_record
         if not picks:
-            return values
-        places, gains, offsets = self.places[picks], self.gains[picks], self.offsets[picks]
-        first, n_bytes = int(places.min()), int(np.ptp(places)) + 3 * length
+            return values.T
+        first = int(self.places[picks].min())
+        n_bytes = int(self.places[picks].max()) - first + 3 * length
+        groups = [
+            (row, np.array(picks[row : row + _GROUP])) for row in range(0, len(picks), _GROUP)
+        ]
         with self.path.open("rb") as file:
             for record in range(start // length, -(-stop // length)):
+                low, high = max(start - record * length, 0), min(stop - record * length, length)
+                at = record * length + low - start
                 # Starting a byte early, each count is the top three bytes of a 32-bit number.
                 file.seek(self.n_header_bytes + record * self.n_record_bytes + first - 1)
-                words = np.ndarray(n_bytes // 3, "<i4", file.read(n_bytes + 1), strides=3)
-                channels = np.lib.stride_tricks.sliding_window_view(words, length)
-                low, high = max(start - record * length, 0), min(stop - record * length, length)
-                counts = channels[(places - first) // 3, low:high] >> 8
-                at = record * length + low - start
-                values[at : at + high - low] = (counts * gains[:, None] + offsets[:, None]).T
-        return values
+                shape = ((n_bytes - 3 * length) // 3 + 1, high - low)
+                words = np.ndarray(shape, "<i4", file.read(n_bytes + 1), 3 * low, (3, 3))
+                for row, group in groups:
+                    counts = words[(self.places[group] - first) // 3]
+                    counts >>= 8
+                    scaled = counts.astype(float)
+                    scaled *= self.gains[group, None]
+                    scaled += self.offsets[group, None]
+                    values[row : row + _GROUP, at : at + high - low] = scaled
+        return values.T

@@ -3,6 +3,7 @@
 import struct
 from array import array
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
@@ -18,6 +19,7 @@ MAX_RATE_HZ = 1e6
 _MAX_TEXT_BYTES = 2**30
 _SECTOR_BYTES = 512
 _SEARCH_BYTES = 2**20
+_OF_A_STREAM = (xdf.SAMPLES, xdf.CLOCK_OFFSET, xdf.FOOTER)
 
 
 @dataclass
@@ -84,6 +86,8 @@ class _Scanner:
         self._size = file.seek(0, 2)
         self._end = self._written_end()
         self._latest: IndexedStream | None = None
+        self._unreadable: set[int] = set()
+        """Streams whose header makes no sense. They must not cost the others their chunks."""
 
     def scan(self, is_enough: Callable[[Index], bool] | None) -> Index:
         index, place = self._index, len(xdf.MAGIC)
@@ -118,8 +122,11 @@ class _Scanner:
         length, at = xdf.read_varint(head, 0)
         end = place + at + length
         (tag,) = struct.unpack_from("<H", head, at)
-        if tag == xdf.SAMPLES:
-            stream = self._index.streams[struct.unpack_from("<I", head, at + 2)[0]]
+        (stream_id,) = struct.unpack_from("<I", head, at + 2)
+        if tag in _OF_A_STREAM and stream_id in self._unreadable and length >= 6:
+            self._index.damage.n_skipped_bytes += len(self._content(place, end))
+        elif tag == xdf.SAMPLES:
+            stream = self._index.streams[stream_id]
             n_samples, at = xdf.read_varint(head, at + 6)
             if stream.value_type:
                 return self._take_numbers(stream, place + at, end, n_samples)
@@ -154,9 +161,16 @@ class _Scanner:
     def _take_description(self, tag: int, place: int, content: bytes) -> None:
         streams = self._index.streams
         if tag == xdf.FILE_HEADER:
-            self._index.header = _parse(content)
+            with suppress(ParseError):
+                self._index.header = _parse(content)
         elif tag == xdf.STREAM_HEADER:
-            streams.setdefault(struct.unpack_from("<I", content)[0], _stream(_parse(content[4:])))
+            (stream_id,) = struct.unpack_from("<I", content)
+            try:
+                streams.setdefault(stream_id, _stream(_parse(content[4:])))
+            except (ValueError, KeyError, ParseError):
+                if stream_id in streams:
+                    raise
+                self._unreadable.add(stream_id)
         elif tag == xdf.CLOCK_OFFSET:
             stream_id, time_s, offset_s = struct.unpack("<Idd", content)
             if xdf.is_time(time_s) and xdf.is_time(offset_s):

@@ -29,7 +29,7 @@ class _MneSamples:
     raw: mne.io.BaseRaw
 
     def read(self, start: int, stop: int, picks: Sequence[int] | None = None) -> NDArray:
-        picks = np.arange(len(self.raw.ch_names)) if picks is None else np.array(picks, int)
+        picks = list(range(len(self.raw.ch_names)) if picks is None else picks)
         if start == stop or not len(picks):
             return np.empty((stop - start, len(picks)))
         try:

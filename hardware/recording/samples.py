@@ -95,7 +95,7 @@ def fill_stamps(stamps_s: NDArray[np.float64], rate_hz: float) -> NDArray[np.flo
         return stamps_s
     numbers, period_s = np.arange(len(stamps_s)), 1 / rate_hz if rate_hz else 0.0
     if not is_known.any():
-        return numbers * period_s
+        return (numbers * period_s).astype(float)
     latest = np.maximum.accumulate(np.where(is_known, numbers, is_known.argmax()))
     return stamps_s[latest] + (numbers - latest) * period_s
 

@@ -42,4 +42,4 @@ def input_mask(recording: "Recording") -> int:
 
 
 def trigger_lines(stream: StreamInfo, words: NDArray, mask: int) -> NDArray[np.int64]:
-    return trigger_codes(replace(stream, device=""), words) & mask
+    return trigger_codes(replace(stream, device=""), words.clip(-(2**31), 2**31)) & mask

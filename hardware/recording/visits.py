@@ -108,7 +108,9 @@ class Visit:
 
     def word_events(self) -> "pd.DataFrame":
         events = self.events()
-        words = events[events["kind"] == "word"].reset_index(drop=True)
+        words = events[(events["kind"] == "word") & events["position"].notna()].reset_index(
+            drop=True
+        )
         return words.astype({"position": int}).infer_objects()
 
     def answers(self) -> "pd.DataFrame":
@@ -205,7 +207,7 @@ def _key(fields: dict[str, Any]) -> tuple[str, int, str]:
 def _head(path: Path) -> tuple[Index, LogEntry]:
     def has_session(index: Index) -> bool:
         log = index.streams.get(xdf.LOG_ID)
-        is_foreign = bool(index.streams) and not len(index.header.findall("wordlock"))
+        is_foreign = bool(index.streams) and len(index.header) > 0 and not is_ours(index)
         return is_foreign or bool(log and log.texts and session_of(log_of(index)))
 
     index = index_xdf(path, has_session)

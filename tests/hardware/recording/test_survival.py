@@ -145,6 +145,13 @@ def test_random_bytes_give_a_recording_or_a_sentence(whole, tmp_path, origin):
     assert n_opened > 60
 
 
+@pytest.mark.parametrize("spoiled", [b"<datetime>", b"<name>Wordlock markers"])
+def test_a_spoiled_header_costs_only_its_own_stream(whole, tmp_path, spoiled):
+    recording = opened(tmp_path, whole.replace(spoiled, b"&" * len(spoiled)))
+    np.testing.assert_array_equal(recording.read(0, recording.n_samples), SAMPLES)
+    assert len(recording.markers) == (20 if b"date" in spoiled else 0)
+
+
 def test_an_absurd_length_costs_no_memory(whole, tmp_path):
     at = whole.index(xdf.BOUNDARY_BYTES, len(whole) // 2) + len(xdf.BOUNDARY_BYTES)
     recording = opened(tmp_path, whole[:at] + b"\x08" + b"\xff" * 7 + b"\x7f\x02\x00" + whole[at:])
