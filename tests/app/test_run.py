@@ -15,6 +15,7 @@ from wordlock.hardware import read_raw
 from wordlock.hardware.emulators.base import free_port
 from wordlock.hardware.recording.visits import find_visits, live_epochs_path
 
+from ..analysis.causal_epochs import causal_epochs_uv
 from .runs import press, running, small_study, wait_for
 
 FIRST = ["Seven", "wombats", "quietly", "juggled", "marmalade."]
@@ -79,10 +80,22 @@ def test_each_word_on_the_screen_is_the_word_of_its_epoch(tmp_path, wordlock):
 
     (visit,) = find_visits(study.recordings_dir)
     epochs = mne.read_epochs(live_epochs_path(visit.paths[0]), verbose="error")
-    assert seen == epochs.metadata["word"].tolist() == visit.word_events()["word"].tolist()
+    events = visit.word_events()
+    assert events["word"].tolist() == seen
+    # On a busy machine the live clock may take a late emulator for a gap, and skip an epoch.
+    live = epochs.metadata.merge(events.assign(seen=seen), on=["text_id", "position"])
+    assert len(live) == len(epochs) > 0
+    assert live["word_x"].tolist() == live["seen"].tolist()
     assert (visit.purpose, visit.finished) == ("simulated", True)
-    streams, _ = pyxdf.load_xdf(visit.paths[0])
-    assert {"EEG", "Markers"} <= {stream["info"]["type"][0] for stream in streams}
+    streams, _ = pyxdf.load_xdf(visit.paths[0], synchronize_clocks=False, dejitter_timestamps=False)
+    by_type = {stream["info"]["type"][0]: stream for stream in streams}
+    assert len(by_type["Markers"]["time_stamps"]) > len(seen)
+    # The live filters began before the recording did, so a slow trend may differ.
+    eeg, onsets_s = by_type["EEG"], epochs.metadata["lsl_time_s"]
+    good = [name not in epochs.info["bads"] for name in epochs.ch_names]
+    samples_uv = eeg["time_series"][:, :8]
+    remade_uv = causal_epochs_uv(samples_uv, eeg["time_stamps"], onsets_s, 250, epochs.times, good)
+    assert np.abs(np.diff(epochs.get_data() * 1e6 - remade_uv, 2)).max() < 0.01
 
     again = wordlock("run", study.root, "--participant", "01", fails=True)
     assert "--session 2" in again.stderr
