@@ -90,7 +90,8 @@ def test_no_private_name_is_in_markers_logs_exports_or_reports(names_run, caplog
     files = {path: contents(path) for path in study.root.rglob("*") if path.is_file()}
     leaking = [path for path, text in files.items() if re.search(PRIVATE, text, re.IGNORECASE)]
     assert {path.parent for path in leaking} == {study.private_dir / "sub-01"}
-    with_ids = {path.suffix for path, text in files.items() if "own_person_1" in text}
+    ids = re.compile("own_person_1|personal_1")
+    with_ids = {path.suffix for path, text in files.items() if ids.search(text)}
     assert with_ids >= {".xdf", ".fif", ".tsv"}
     assert "Personal people" in files[study.results_dir / "report.html"]
 
