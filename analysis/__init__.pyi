@@ -1,6 +1,6 @@
 from .encoding.calibrated import ridge_test as ridge_test
-from .encoding.shared_items import encoding_test as encoding_test
 from .encoding.ridge import ridge_scores as ridge_scores
+from .encoding.shared_items import encoding_test as encoding_test
 from .encoding.similarity import encoding_scores as encoding_scores
 from .errors import AnalysisError as AnalysisError
 from .regression import regression_erps as regression_erps

@@ -6,6 +6,7 @@ find the real pattern's ranks, and then those ranks, to meet the prediction's in
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -46,7 +47,7 @@ def _network(n_rows: int) -> np.ndarray:
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _sort_values(
-    values: np.ndarray, network: np.ndarray, bits: int, largest: float, work: np.ndarray
+    values: np.ndarray, network: np.ndarray, bits: Any, largest: float, work: np.ndarray
 ) -> None:
     """Sorts `values` with their payload into the keys; the ranks get twice each place's rank."""
     keys, ranks, payload, edge = work[0], work[1], work[2], work[3, 0]
@@ -91,7 +92,7 @@ def _correlate(
     real: np.ndarray,
     predicted: np.ndarray,
     network: np.ndarray,
-    bits: int,
+    bits: Any,
     largest: float,
     work: np.ndarray,
     scores: np.ndarray,

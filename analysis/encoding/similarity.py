@@ -62,7 +62,9 @@ def model_similarities(vectors: np.ndarray) -> np.ndarray:
 class EncodingFolds:
     """The folds for some models' (n_items, n_items) similarities and one set of confounds."""
 
-    def __init__(self, similarities: Sequence[np.ndarray], confounds: Any = None, held_out: Literal[1, 2] = 2) -> None:
+    def __init__(
+        self, similarities: Sequence[np.ndarray], confounds: Any = None, held_out: Literal[1, 2] = 2
+    ) -> None:
         n_items = len(similarities[0])
         check_items(n_items)
         design = orthonormal_basis(with_intercept(item_columns(confounds, n_items, "confounds")))

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks.word_studies import CHAIN, N_CHANNELS, TIMES_S, reading_study
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import squareform
 
+from benchmarks.word_studies import CHAIN, N_CHANNELS, TIMES_S, reading_study
 from wordlock.analysis import (
     AnalysisError,
     Patches,
@@ -85,7 +85,9 @@ def test_the_next_words_surprisal_does_not_pass_for_this_words_property():
 def test_epochs_meet_their_words_by_id_and_not_by_row(planted):
     rng = np.random.default_rng(0)
     orders = [rng.permutation(len(eeg)) for eeg, _ in planted.readers]
-    mixed = [(eeg[at], ids.iloc[at]) for (eeg, ids), at in zip(planted.readers, orders, strict=True)]
+    mixed = [
+        (eeg[at], ids.iloc[at]) for (eeg, ids), at in zip(planted.readers, orders, strict=True)
+    ]
     mixed[0] = (np.concatenate([mixed[0][0]] * 2), pd.concat([mixed[0][1]] * 2))
     scores = [
         rsa_test(SharedWords(planted.words, readers), [planted.vectors], WINDOW, **DRAWS).scores

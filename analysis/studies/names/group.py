@@ -79,7 +79,9 @@ def group_effects(
     return effects
 
 
-def _questions(models: Sequence[str], view: View, name_sets: Sequence[str]) -> Iterator[tuple[str, np.ndarray, str]]:
+def _questions(
+    models: Sequence[str], view: View, name_sets: Sequence[str]
+) -> Iterator[tuple[str, np.ndarray, str]]:
     """A label, its weight on each model, and a set of names."""
     labels = [*models, *(BASELINES if view.with_baselines else ())]
     units = np.eye(len(labels))

@@ -1,7 +1,7 @@
 """One participant's encoding scores, over time and in the searchlight."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -48,6 +48,8 @@ def plan_views(info: mne.Info, times_ms: np.ndarray, settings: AnalysisSettings)
     if settings.searchlight and all_placed(info):
         radius_m, width_s = settings.searchlight_radius_mm / 1000, settings.searchlight_ms / 1000
         whole = Patches.searchlight(times_s, positions_m(info), radius_m, width_s)
+        # A window ends where its last sample does, so that of 300-400 ms has its middle at 350.
+        whole = replace(whole, times_s=whole.times_s + (times_s[1] - times_s[0]) / 2)
         inside = np.array([tested[window].all() for window in whole.windows])
         if inside.any():
             views.append(View(View(whole, inside, False).tested_patches(), inside[inside], False))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import mne
+import numpy as np
 
 from ...electrodes import positions_m
 from ...report.builder import Report, Section
@@ -98,8 +99,8 @@ class NamesReport:
         self, section: Section, name: str, result: Result, effects: dict[str, Effect]
     ) -> None:
         half_ms = self.settings.searchlight_ms / 2
-        starts_ms = 2 * half_ms * ((result.view.times_ms - half_ms) / (2 * half_ms)).round() + 0.0
-        columns = [f"{start:.0f}–{start + 2 * half_ms:.0f} ms" for start in starts_ms]
+        spans_ms = np.rint(result.view.times_ms[:, None] + [-half_ms, half_ms]).astype(int)
+        columns = [f"{start}–{end} ms" for start, end in spans_ms]
         for score, title in SCORES.items():
             rows = [
                 ScalpRow(
@@ -164,6 +165,11 @@ class NamesReport:
                     )
                 )
         self.report.findings += corrected_together(findings, self.settings.alpha)
+        if len(findings) >= self.settings.alpha * self.settings.n_permutations:
+            self.report.warnings.append(
+                f"With {len(findings)} findings, none can be significant on so few permutations. "
+                "Raise n_permutations in [analysis]."
+            )
         self.report.summary = (
             "Each finding holds name length, familiarity and category constant, and is corrected "
             "for all the times and electrodes searched and for the other findings."
