@@ -5,7 +5,8 @@ command -v dpkg-query >/dev/null || exit 0
 
 needed="xvfb xauth xdotool libgl1 libglu1-mesa libgl1-mesa-dri libegl1 fontconfig
 fonts-dejavu-core fonts-noto-cjk libjack-jackd2-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1
-libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0 libxinerama1 libdbus-1-3 libglib2.0-0 wordnet-base
+libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0 libxinerama1
+libfribidi0 libdbus-1-3 libglib2.0-0 wordnet-base
 wordnet-sense-index espeak-ng"
 "$1" -c "import ensurepip" 2>/dev/null || needed="$needed python3-venv"
 
