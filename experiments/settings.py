@@ -167,8 +167,8 @@ class WordingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     """The fine question; {kind} is an occupation or kind of place, and {a} is English a or an."""
 
 
-class ReadingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
-    """The reading paradigm: texts or sentences, one word at a time."""
+class PaceSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+    """How long each screen of word-by-word reading stays."""
 
     pace: Literal["fixed", "length", "self_paced"] = "fixed"
     """Whether each word stays for word_ms, for a time that grows with it, or until a key."""
@@ -188,6 +188,11 @@ class ReadingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     """An empty screen after each text, which keeps what follows out of the last word's EEG."""
     wait_before_text: bool = False
     """Let the participant start each text with a key, which gives them time to blink."""
+
+
+class TextSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+    """The order of texts, and their questions."""
+
     questions_per_text: int = Field(default=3, ge=0, le=100)
     """How many of a text's questions are asked, from the top; 0 for none."""
     shuffle_options: bool = False
@@ -200,6 +205,10 @@ class ReadingSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docs
     """Whether each participant gets a random order of their own, or that of the materials."""
     max_same_condition: int = Field(default=3, ge=0, le=1000)
     """The most texts of one condition in a row, where the materials allow it; 0 for no limit."""
+
+
+class ReadingSettings(TextSettings, PaceSettings, frozen=True):
+    """The reading paradigm: texts or sentences, one word at a time."""
 
 
 class NamesSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
@@ -217,9 +226,8 @@ class NamesSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """How many runs come between two breaks; 0 for no breaks."""
 
 
-class NaturalSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
-    """The natural paradigm: whole sentences, with an eye tracker. It takes order, practice and
-    the questions' settings from [reading]."""
+class NaturalSettings(TextSettings, frozen=True):
+    """The natural paradigm: whole sentences, with an eye tracker."""
 
     text_size_deg: float = Field(default=0.7, ge=0.1, le=10)
     """The font size of the sentences, in degrees of visual angle."""

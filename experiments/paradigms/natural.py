@@ -19,7 +19,7 @@ Blocks = list[list[Screen]]
 
 
 def natural(design: Design) -> Schedule:
-    practice, texts = participant_texts(design)
+    practice, texts = participant_texts(design, design.settings.natural)
     # Lists change fastest, so that neither the order nor the tasks go with one list.
     turn = design.number // count_lists([t for t in design.materials.texts if not t.practice])
     searched = _searched_ids(design, texts, (turn + turn // 2) % 2)
@@ -49,7 +49,7 @@ def _searched_ids(design: Design, texts: list[Text], half: int) -> set[str]:
 def _normal_reading(design: Design, practice: list[Text], texts: list[Text]) -> Blocks:
     if not texts:
         return []
-    wording, questions = design.settings.wording, questions_to_ask(design)
+    wording, questions = design.settings.wording, questions_to_ask(design, design.settings.natural)
     every = design.settings.natural.break_every_texts
     blocks = [design.message(wording.normal_instructions)]
     if practice := [text for text in practice if not relation_of(text)]:

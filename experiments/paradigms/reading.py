@@ -7,14 +7,15 @@ from dataclasses import replace
 from ...stimuli.materials import Question, Text
 from ..errors import ExperimentError
 from ..schedule import Schedule, Screen
+from ..settings import TextSettings
 from .design import Design
 from .lists import shuffled, texts_of_list
 
 
 def reading(design: Design) -> Schedule:
     settings, wording = design.settings.reading, design.settings.wording
-    practice, texts = participant_texts(design)
-    questions = questions_to_ask(design)
+    practice, texts = participant_texts(design, settings)
+    questions = questions_to_ask(design, settings)
     blocks = [design.message(wording.reading_instructions)]
     if practice:
         blocks.append(design.message(wording.practice_start))
@@ -26,9 +27,8 @@ def reading(design: Design) -> Schedule:
     return Schedule.of([*blocks, design.goodbye()], design.materials.words())
 
 
-def participant_texts(design: Design) -> tuple[list[Text], list[Text]]:
+def participant_texts(design: Design, settings: TextSettings) -> tuple[list[Text], list[Text]]:
     """This participant's practice texts and their list of the others, each in its order."""
-    settings = design.settings.reading
     practice = [text for text in design.materials.texts if text.practice and settings.practice]
     texts = [text for text in design.materials.texts if not text.practice]
     if not texts:
@@ -39,9 +39,9 @@ def participant_texts(design: Design) -> tuple[list[Text], list[Text]]:
     return practice, texts
 
 
-def questions_to_ask(design: Design) -> defaultdict[str, list[Question]]:
+def questions_to_ask(design: Design, settings: TextSettings) -> defaultdict[str, list[Question]]:
     """Each text's questions, with their options as they will be shown."""
-    settings, wording = design.settings.reading, design.settings.wording
+    wording = design.settings.wording
     by_text: defaultdict[str, list[Question]] = defaultdict(list)
     for question in design.materials.questions:
         if len(by_text[question.text_id]) == settings.questions_per_text:
