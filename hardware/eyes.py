@@ -64,7 +64,7 @@ def eye_columns(stream: StreamInfo) -> dict[str, list[int]]:
         )
     found: dict[str, dict[str, int]] = {}
     for index, name in enumerate(stream.names):
-        key = re.sub(r"[^a-z0-9]|_px$", "", name.lower())
+        key = re.sub(r"_px$|[^a-z0-9]", "", name.lower())
         # Tobii numbers the axes.
         key = key.replace("displayarea0", "x").replace("displayarea1", "y")
         side = "left" if re.search(r"left|^l(x|y|p|eye)", key) else "cyclopean"

@@ -28,7 +28,8 @@ def assign_lines(
 
     `lines_px` is (n_lines, 3): each line's left end, right end and middle height, from the top.
     """
-    if len(lines_px) == 1 or not len(x_px):
+    # A tracker that was calibrated along one line reports one height, and knows of no other line.
+    if len(lines_px) == 1 or not len(x_px) or (len(y_px) > 2 and np.ptp(y_px) == 0):
         distances_px = y_px - lines_px[0, 2]
         return np.zeros(len(x_px), np.intp), distances_px
     left, right, middles = lines_px.T

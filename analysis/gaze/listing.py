@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...hardware.errors import HardwareError
 from ..errors import AnalysisError
+from ..report.wording import listed
 from .eyelink import EyeLinkFile
 from .measures import MEASURES, reading_measures
 from .scan_paths import NO_WORD, ScanPaths
@@ -48,6 +49,9 @@ def list_gaze(
         raise AnalysisError(f"Eye movements cannot be read from {path.name}. {advice}")
     paths, fixations = _from_eyelink(path, eeg, tell) if kind == ".asc" else _from_xdf(path)
     if len(paths.words):
+        seen = paths.fixations["viewing"][paths.fixations["position"] != NO_WORD]
+        if unseen := list(paths.words["text_id"][~paths.words["viewing"].isin(seen)].unique()):
+            tell(f"No measures for {listed(unseen)}: the gaze was lost, or fell on no word.")
         return table_of(paths)
     if by_fixation:
         return tidy(fixations, FIXATION_COLUMNS)

@@ -43,7 +43,9 @@ def draw_scan_paths(pages: Sequence[DrawnPage]) -> Figure:
         axes.text(left_px + margin_px, top_px + title_px, title, weight="bold", color=MUTED)
         shift_px = top_px + title_px + margin_px / 2 - own[:, 1].min()
         _draw_words(axes, list(words["word"]), own + np.tile((0, shift_px), 2), 72 * in_per_px)
-        _draw_path(axes, fixations, shift_px)
+        # A look far from the text would land on another page.
+        is_near = (fixations["y_px"] + shift_px).between(top_px, top_px + title_px + height_px)
+        _draw_path(axes, fixations[is_near], shift_px)
         top_px += title_px + height_px
     return figure
 
@@ -54,8 +56,11 @@ def _draw_words(axes: Any, words: list[str], boxes_px: NDArray, pt_per_px: float
     character_px = np.median((boxes_px[:, 2] - boxes_px[:, 0]) / [len(w) + 1 for w in words])
     size_pt = min(character_px * pt_per_px / CHARACTER_WIDTH, MAX_FONT_PT)
     style = {"ha": "center", "va": "center", "family": "monospace", "size": size_pt, "zorder": 4}
+    forwards = 1 if len(words) < 2 or np.median(np.diff(boxes_px[:, 0])) > 0 else -1
     for word, (left, top, right, bottom) in zip(words, boxes_px, strict=True):
-        axes.text((left + right) / 2, (top + bottom) / 2, word, color=INK, **style)
+        # A box begins with the space before its word.
+        space_px = forwards * np.clip(right - left - len(word) * character_px, 0, character_px)
+        axes.text((left + right + space_px) / 2, (top + bottom) / 2, word, color=INK, **style)
 
 
 def _draw_path(axes: Any, fixations: pd.DataFrame, shift_px: float) -> None:

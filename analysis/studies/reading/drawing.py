@@ -34,7 +34,7 @@ def echoes(group: Group) -> str:
     if not group.n_overlapping:
         return ""
     return (
-        f" A word appeared every {group.pace_ms:.0f} ms and neighbours resemble each other, so an "
+        f" A word was seen every {group.pace_ms:.0f} ms and neighbours resemble each other, so an "
         "effect can echo at that distance."
     )
 

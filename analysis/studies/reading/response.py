@@ -23,7 +23,7 @@ def add_response(report: Report, group: Group) -> list[str]:
             "deviation (the global field power) stands in for it."
         )
     if group.n_overlapping:
-        caption += f" A word appeared every {group.pace_ms:.0f} ms, so the responses overlap."
+        caption += f" A word was seen every {group.pace_ms:.0f} ms, so the responses overlap."
     show_waves(section, group, "erp", caption, [Wave("All", erps_uv)], "Amplitude (µV)")
     mean_uv = erps_uv.mean(axis=0)
     row = ScalpRow("", group.bins(mean_uv)[:, group.tested].T)
