@@ -16,14 +16,14 @@ Lexicon = Callable[[str], Mapping[str, float]]
 class Memory:
     """What reading a text leaves."""
 
-    items: Sequence[str]
+    items: list[str]
     activation: np.ndarray  # (n_items,) at the end of the text.
     primed: np.ndarray  # (n_words,) the weighted mean over a word's items, just before it.
 
     def topics(self, count: int = N_TOPICS) -> list[str]:
         """The most active items. Of two that tie, the one met first comes first."""
-        order = np.argsort(-self.activation, kind="stable")[:count]
-        return [self.items[index] for index in order.tolist() if self.activation[index] > 0]
+        order: list[int] = np.argsort(-self.activation, kind="stable")[:count].tolist()
+        return [self.items[index] for index in order if self.activation[index] > 0]
 
 
 class Reading:
