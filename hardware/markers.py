@@ -4,7 +4,8 @@ The whole network can read an LSL stream, so a marker carries ids and never text
 """
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
+from typing import get_type_hints
 
 MARKER_VERSION = 1
 
@@ -13,7 +14,7 @@ MARKER_VERSION = 1
 class Marker:
     kind: str
     """The kind of screen: `word`, `sentence`, `fixation`, `blank`, `question`, `message`,
-    `target` or `end`."""
+    `target`; or the presenter's `start` and `end`."""
     screen: int
     """The screen's index in the schedule. It is the same when a resumed run shows it again."""
     text_id: str | None = None
@@ -38,6 +39,11 @@ class Marker:
             return None
         try:
             values = json.loads(text)
-            return cls(**{f.name: values[f.name] for f in fields(cls) if f.name in values})
-        except (ValueError, TypeError):
+            marker = cls(**{name: values[name] for name in _TYPES if name in values})
+        except (ValueError, TypeError, RecursionError):
             return None
+        fits = (isinstance(value, _TYPES[name]) for name, value in vars(marker).items())
+        return marker if all(fits) else None
+
+
+_TYPES = get_type_hints(Marker)
