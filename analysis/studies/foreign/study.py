@@ -39,7 +39,9 @@ def analyze_foreign(
     # In running text the time before a word holds the response to the last one.
     if is_raw and not is_running_text and start_ms < 0 < job.cleaning.epoch_ms[1]:
         chosen = job.cleaning.model_dump(exclude_unset=True)
-        cleaning = CleaningSettings(**{"baseline_ms": (max(start_ms, -200), 0)} | chosen)
+        cleaning = CleaningSettings.model_validate(
+            {"baseline_ms": (max(start_ms, -200), 0)} | chosen
+        )
         job = replace(job, cleaning=cleaning)
     return analyze_words(job, sources, words, with_models)
 

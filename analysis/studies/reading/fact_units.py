@@ -34,7 +34,9 @@ class Units:
         """The units that this person has EEG for, that EEG, and its windows × `groups`."""
         group = self._group
         eeg, times_ms = person.binned_uv, group.bins.times_ms
-        if self._at_samples and person.samples_uv is not None:
+        # Whole patterns are not the paper's in any case, and at full rate would take a gigabyte.
+        is_papers = self._at_samples and not set(groups) <= group.cancelling
+        if is_papers and person.samples_uv is not None:
             eeg, times_ms = person.samples_uv, group.times_ms
         channel_sets = [group.groups[name] for name in groups]
         if group.settings.pattern == "channel-mean":
