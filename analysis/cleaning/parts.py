@@ -120,7 +120,7 @@ def _bridge_gaps(
     finite = np.isfinite(data_uv)
     dead = finite.mean(axis=1) < 0.5
     data_uv[dead] = 0
-    recorded = finite[~dead].all(axis=0)
+    recorded = np.asarray(finite[~dead].all(axis=0))
     for onset_s, duration_s in gaps_s:
         start = int((onset_s - resampler.reach_s) * resampler.rate_hz)
         stop = int((onset_s + duration_s + resampler.reach_s) * resampler.rate_hz) + 1
