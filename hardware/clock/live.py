@@ -11,6 +11,7 @@ from .arrivals import MIN_EVIDENCE_S, MIN_LOSS_S, fit_arrivals
 _HISTORY_S = 120.0
 _MAX_REFIT_INTERVAL_S = 30.0
 _MIN_RATE_SPAN_S = 4.0
+_SUSPECT = 18.0
 
 
 class LiveClock:
@@ -30,6 +31,8 @@ class LiveClock:
         self._anchor = (0, 0.0)
         self._last_time_s = -np.inf
         self._refit_at_s = self._on_time_at_s = self._patience_s = 0.0
+        self._jitter_s = self._least_late_s = 0.0
+        self._n_late = 0
 
     def date(self, block: Block) -> NDArray[np.float64]:
         """Each sample's LSL time: the device's own if it gives one, less the latency."""
@@ -75,7 +78,13 @@ class LiveClock:
             self._anchor = (self._count, seen_s)
         if late_s < MIN_LOSS_S:
             self._on_time_at_s, self._patience_s = seen_s, 1.2 * MIN_EVIDENCE_S
-        if seen_s - self._on_time_at_s > self._patience_s:
+            self._n_late = 0
+        else:
+            self._least_late_s = min(self._least_late_s, late_s) if self._n_late else late_s
+            self._n_late += 1
+        # A refit is costly, so it waits for more lateness than jitter often brings.
+        is_suspect = (self._n_late - 1) * self._least_late_s > _SUSPECT * self._jitter_s
+        if is_suspect and seen_s - self._on_time_at_s > self._patience_s:
             self._patience_s = 1.3 * (seen_s - self._on_time_at_s)
             self._patience_s = min(self._patience_s, seen_s - self._on_time_at_s + 2)
             self._refit(seen_s)
@@ -97,5 +106,7 @@ class LiveClock:
         if span_s >= _MIN_RATE_SPAN_S:
             self.true_rate_hz = 1 / fit.period_s
         run = fit.runs[-1]
+        since = slice(fit.starts[-1], None)
+        self._jitter_s = float(np.median(seen_s[since] - run.time_at(counts[since] - first)))
         self._anchor = (round(first + run.counts[-1]), float(run.times_s[-1]))
         self._refit_at_s = now_s + min(max(span_s / 4, 1), _MAX_REFIT_INTERVAL_S)
