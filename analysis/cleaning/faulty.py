@@ -27,7 +27,9 @@ def faulty_channels(
     ]
     bad = {}
     for channel in quality.channels:
-        shares = {kind: share for kind, share in channel.shares.items() if kind in kinds}
+        shares: dict[FaultKind, float] = {
+            kind: share for kind, share in channel.shares.items() if kind in kinds
+        }
         if sum(shares.values()) >= BAD_SHARE:
             bad[channel.name] = WORDING[max(shares, key=shares.__getitem__)][0]
     if bridged := [c.name for c in quality.channels if c.shares.get("bridged", 0) >= BAD_SHARE]:
