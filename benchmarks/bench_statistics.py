@@ -3,7 +3,8 @@
 Every row first checks that the scores agree within 1e-5. The slow peers do a part of the work,
 named in the row, and their time is multiplied up: each patch, time, fold or permutation costs them
 the same. The peers get their model distances ready made, while our time includes ours. himalaya
-is given the penalty, as we are, and the faster of its Ridge and KernelRidge counts.
+is given the penalty, as we are, and fits and predicts the five folds with its Ridge.
+The RSA searchlight is mne-rsa's own, at every sample; there we slide each window's sums.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,7 +14,6 @@ from typing import Any
 import mne
 import mne_rsa
 import numpy as np
-from himalaya.kernel_ridge import KernelRidge
 from himalaya.ridge import Ridge
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -108,17 +108,16 @@ def ridge(rng: np.random.Generator) -> Row:
     vectors, texts = rng.standard_normal((N_WORDS, 768)), np.arange(N_WORDS) // 122
     ours = ridge_scores(eeg, vectors, texts, penalties=[100])
     folds = ridge_folds(eeg, vectors.astype(np.float32), grouped_folds(texts))
-    theirs, times_s = 0, np.zeros(2)
+    theirs, peer_s = 0, 0.0
     for penalty, (x, y, test_x, test_y) in zip(ours.penalties, folds, strict=True):
-        for number, model in enumerate((KernelRidge(penalty, warn=False), Ridge(penalty))):
-            start_s = perf_counter()
-            predicted = model.fit(x, y).predict(test_x)
-            times_s[number] += perf_counter() - start_s
+        start_s = perf_counter()
+        predicted = Ridge(penalty).fit(x, y).predict(test_x)
+        peer_s += perf_counter() - start_s
         theirs += stats.pearsonr(predicted, test_y).statistic * len(test_y) / N_WORDS
     assert_allclose(ours.r, theirs, atol=TOLERANCE)
     ours_s = best_time_s(lambda: ridge_scores(eeg, vectors, texts, penalties=[100]), 2)
     job = "Ridge: 1,220 × 768 to 10,500 targets, 5 folds"
-    return speed_row(job, ours_s, "himalaya", times_s.min(), 2)
+    return speed_row(job, ours_s, "himalaya", peer_s, 2)
 
 
 def encoding(rng: np.random.Generator) -> Row:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import AnalysisError
 from ..stats.arrays import (
+    ROUNDING,
     divide,
     epoch_array,
     item_columns,
@@ -54,7 +55,9 @@ def encoding_test(
     held = np.hstack([item_columns(confounds, n_items, "confounds"), cell_columns(cells)])
     products = np.sum([pair_products(own, patches, held) for own in data], axis=0)
     (orders,) = joint_orders([range(n_items)], [cells], n_permutations, seed)
-    shuffled = shuffled_covariances(products, similarities, orders, np.ones((1, n_items), bool))
+    shuffled = shuffled_covariances(
+        products, similarities, held, orders, np.ones((1, n_items), bool)
+    )
     return tfce_shuffle_test(shuffled[0], adjacency)
 
 
@@ -80,7 +83,11 @@ def pair_products(data: np.ndarray, patches: Patches, confounds: Any = None) -> 
 
 
 def shuffled_covariances(
-    products: np.ndarray, similarities: np.ndarray, orders: np.ndarray, tested: np.ndarray
+    products: np.ndarray,
+    similarities: np.ndarray,
+    confounds: np.ndarray,
+    orders: np.ndarray,
+    tested: np.ndarray,
 ) -> np.ndarray:
     """(n_masks, n_orders, n_windows, n_channel_sets): one participant's share of the statistic.
 
@@ -88,13 +95,7 @@ def shuffled_covariances(
     masks; two models' shares are on one scale and can be subtracted.
     """
     first, second = np.triu_indices(len(similarities), 1)
-    # A transformer's similarities can all lie within 0.001 of 1.
-    weights = shuffled_pairs(similarities - similarities[first, second].mean(), orders)
-    size = weights.std()
-    weights -= weights.mean(axis=0)
-    # Participants and models count alike, however spread out their vectors are.
-    spread = weights.std()
-    weights = divide(weights, spread * (spread > 1e-4 * size))
+    weights = _shuffled_weights(similarities, orthonormal_basis(with_intercept(confounds)), orders)
     flat = products.reshape(-1, len(first))
     shares = []
     for mask in tested.astype(np.float32):
@@ -102,3 +103,25 @@ def shuffled_covariances(
         used = counts > 0
         shares.append(weights[:, used] @ (flat[:, used] * counts[used]).T)
     return np.reshape(shares, (len(tested), len(orders), *products.shape[:2]))
+
+
+def _shuffled_weights(
+    similarities: np.ndarray, basis: np.ndarray, orders: np.ndarray
+) -> np.ndarray:
+    """(n_orders, n_pairs), scaled so that every order, person and model has the same variance.
+
+    The part of the model that follows the confounds counts for nothing in the true order, so it
+    is removed first: shuffled, it would widen the null.
+    """
+    own = residuals(residuals(similarities, basis).T, basis)
+    np.fill_diagonal(own, 0)
+    size = np.linalg.norm(own)
+    own = divide(own, size * (size > ROUNDING * np.linalg.norm(similarities - similarities.mean())))
+    # The products lack the confounds, so a shuffle loses whatever it moves onto them.
+    moved = basis[np.argsort(orders, axis=1)]
+    onto = own @ moved
+    both = moved.transpose(0, 2, 1) @ onto
+    squares = 1 - 2 * (onto**2).sum(axis=(1, 2)) + (both**2).sum(axis=(1, 2))
+    squares -= np.einsum("oii->o", both) ** 2 / (len(own) - basis.shape[1])
+    norms = np.sqrt(np.maximum(squares, 0)).astype(np.float32)
+    return divide(shuffled_pairs(own, orders), norms[:, None])

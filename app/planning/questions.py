@@ -140,4 +140,6 @@ def _encoding(view: View, reader: Reader, epochs_uv: np.ndarray) -> np.ndarray:
     products = pair_products(averages_uv, view.tested_patches(), items.all_confounds)
     (orders,) = joint_orders([items.ids], [items.shuffle_cells("")], N_ORDERS, 0)
     everything = np.ones((1, len(rows)), bool)
-    return shuffled_covariances(products, items.similarities[0], orders, everything)[0]
+    return shuffled_covariances(
+        products, items.similarities[0], items.all_confounds, orders, everything
+    )[0]

@@ -106,7 +106,7 @@ def _shuffled(
     shape = (*first.published.shape[:2], n_permutations, *first.products.shape[:2])
     total = np.zeros(shape, np.float32)
     for (person, own), own_orders in zip(scores.items(), orders, strict=True):
-        masks = items[person].masks
+        masks, confounds = items[person].masks, items[person].all_confounds
         for out, similarities in zip(total, items[person].similarities, strict=False):
-            out += shuffled_covariances(own.products, similarities, own_orders, masks)
+            out += shuffled_covariances(own.products, similarities, confounds, own_orders, masks)
     return total

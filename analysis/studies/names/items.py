@@ -33,7 +33,7 @@ class Items:
         lengths = name_lengths(entities)
         # Names of one length leave that baseline nothing to say, which is no fault.
         baselines = [
-            model_similarities(values[:, None]) if np.ptp(values) else np.eye(len(values))
+            model_similarities(values[:, None]) if np.ptp(values) else np.zeros((len(values),) * 2)
             for values in (lengths, orthographic_distances(entities))
         ]
         return cls(
