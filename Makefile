@@ -19,7 +19,7 @@ demo: setup
 	$(BIN)/wordlock demo
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check
