@@ -74,7 +74,7 @@ def item_columns(values: Any, n_items: int, name: str) -> np.ndarray:
     return array.reshape(n_items, -1)
 
 
-def divide(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+def divide(numerator: np.ndarray, denominator: np.ndarray | np.floating) -> np.ndarray:
     """The quotient, and 0 where the denominator is 0."""
     return numerator / np.where(denominator > 0, denominator, np.inf)
 

@@ -131,6 +131,7 @@ def draw_power(table: pd.DataFrame) -> Figure:
         )
         axes.plot(sizes, 100 * rows["power_among_10_findings"], "--", color=shade, linewidth=1)
     axes.set(xlabel="Participants", ylabel="Power (%)", ylim=(0, 103), xlim=(0, None))
+    axes.locator_params("x", integer=True, steps=[1, 2, 5, 10])
     axes.set_yticks(range(0, 101, 20))
     legend_above(figure, axes)
     return figure
