@@ -141,7 +141,7 @@ def _day_of_beats(path: Path) -> Row:
     n_lost = 160 * n_packets - recording.timeline.n_stored
     is_exact = sum(map(_checksum, recording.chunks())) == sent_sum and not recording.timeline.gaps
     growth_mb = (max(memory_bytes[2:]) - memory_bytes[1]) / 1e6
-    ours = f"{n_lost} samples lost, {clock.n_gaps} false alarms, {growth_mb:+.1f} MB after the first hour"
+    ours = f"{n_lost} samples lost, {clock.n_gaps} false gaps, {growth_mb:+.1f} MB after hour 1"
     met = is_exact and not (n_lost or clock.n_gaps) and growth_mb < 20
     return Row("Record 24 h of BEATS, 32 channels at 250 Hz", ours, "", "no loss, flat memory", met)
 
