@@ -17,6 +17,12 @@ MIN_RATE_HZ = 90
 MAX_TRANSITION_HZ = 2.0
 ENVELOPE_RATE_HZ = 50.0
 PADDING_S = 4.0
+FLOOR_UV = 1e-3
+"""Keeps a flat channel, such as the reference, finite in decibels."""
+
+
+def decibels(amplitudes_uv: NDArray) -> NDArray:
+    return 20 * np.log10(amplitudes_uv + FLOOR_UV)
 
 
 def band_gain(frequencies_hz: NDArray, band_hz: tuple[float, float]) -> NDArray:

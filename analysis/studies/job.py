@@ -6,6 +6,7 @@ from pathlib import Path
 from ...stimuli.settings import MaterialsSettings, ModelSettings
 from ...stimuli.vectors.names import locate_model
 from ..cleaning.review import Review
+from ..networks.settings import NetworkSettings
 from ..settings import AnalysisSettings, CleaningSettings
 from .cache import StepCache
 from .runner import Runner
@@ -23,6 +24,7 @@ class Job:
     models: ModelSettings = field(default_factory=ModelSettings)
     cleaning: CleaningSettings = field(default_factory=CleaningSettings)
     analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
+    networks: NetworkSettings = field(default_factory=NetworkSettings)
     review: Review = field(default_factory=Review)
     runner: Runner = field(default_factory=Runner)
 

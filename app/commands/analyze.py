@@ -117,7 +117,7 @@ def _job(
     from ...analysis.studies.job import Job
     from ...analysis.studies.runner import Runner
 
-    names = "title", "paradigm", "seed", "materials", "models", "cleaning", "analysis"
+    names = "title", "paradigm", "seed", "materials", "models", "cleaning", "analysis", "networks"
     return Job(
         root,
         results_dir,

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from ...analysis.networks.settings import NetworkSettings
 from ...analysis.online.settings import OnlineSettings
 from ...analysis.settings import AnalysisSettings, CleaningSettings
 from ...experiments.settings import ExperimentSettings
@@ -35,3 +36,5 @@ class StudySettings(ExperimentSettings, frozen=True):
     """How recordings become clean epochs."""
     analysis: AnalysisSettings = AnalysisSettings()
     """What the report tests."""
+    networks: NetworkSettings = NetworkSettings()
+    """The learned models of natural reading."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ....stimuli.materials import WORD_ID
 from ....stimuli.tasks import NORMAL, TASK_SPECIFIC
 from ...encoding.calibrated import ridge_test
-from ...gaze.bands import BANDS_HZ
+from ...gaze.bands import BANDS_HZ, decibels
 from ...gaze.readers import NaturalReader
 from ...report.builder import Report, Section
 from ...report.findings import Finding
@@ -26,8 +26,6 @@ from .people import natural_readers
 
 TITLE = "Frequency bands"
 FILE_VERSION = 1
-FLOOR_UV = 1e-3
-"""Keeps a flat channel, such as the reference, finite in decibels."""
 LABELS = [f"{name} {low:g}–{high:g} Hz" for name, (low, high) in BANDS_HZ.items()]
 
 
@@ -66,6 +64,7 @@ def _save(report: Report, reader: NaturalReader, channels: list[str]) -> None:
         amplitude_uv=reader.bands_uv,
         bands=list(BANDS_HZ),
         channels=channels,
+        allow_pickle=False,
         **{name: np.array(reader.words[name].tolist()) for name in (*WORD_ID, "viewing", "task")},
     )
 
@@ -73,7 +72,7 @@ def _save(report: Report, reader: NaturalReader, channels: list[str]) -> None:
 def _decibels(reader: NaturalReader) -> tuple[NDArray, pd.DataFrame]:
     """(n_words, 5, n_channels) of the words that have features, and those words."""
     known = np.isfinite(reader.bands_uv[:, 0, 0])
-    return 20 * np.log10(reader.bands_uv[known] + FLOOR_UV), reader.words[known]
+    return decibels(reader.bands_uv[known]), reader.words[known]
 
 
 def _mean_db(reader: NaturalReader, task: str) -> NDArray | None:

@@ -14,6 +14,7 @@ from ..reading.study import ANALYSES, analyze_words, study_words
 from ..recorded import recorded_visits
 from ..source import Source
 from .eye_movements import MIN_PEOPLE, add_eye_movements
+from .networks import add_networks
 from .potentials import add_potentials
 from .rhythms import add_rhythms
 from .visits import NaturalVisit, summarize_gaze
@@ -23,6 +24,7 @@ NATURAL_ANALYSES = (
     add_potentials,
     *ANALYSES,
     add_rhythms,
+    add_networks,
 )
 
 

@@ -1,0 +1,123 @@
+"""The words that all readers read, in one table, as the networks take them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csgraph
+from scipy.special import logit
+
+from ...stimuli.materials import WORD_ID
+from ..errors import AnalysisError
+from ..gaze.bands import decibels
+from ..gaze.readers import TASK_SPECIFIC, NaturalReader
+
+PROPERTIES = ["length", "frequency"]
+USUAL_FIXATION_MS = 220.0
+USUAL_FIXATED_SHARE, PRIOR_WORDS = 0.65, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    words: pd.DataFrame
+    """A row each time that a word was shown, sentence by sentence: the columns of
+    `NaturalReader.words`, `participant`, `item`, PROPERTIES and `row`, its row in `vectors`."""
+    vectors: NDArray[np.float32]
+    bands_db: NDArray[np.float32]
+    """(len(words), 5, n_channels) around each reader's own mean; NaN where there is no EEG."""
+
+    @classmethod
+    def of(
+        cls, readers: Sequence[NaturalReader], table: pd.DataFrame, vectors: NDArray | None = None
+    ) -> Self:
+        """`table` is the word table and `vectors` has its rows. Other words are left out."""
+        ids = pd.MultiIndex.from_frame(table[WORD_ID])
+        properties = table.reindex(columns=PROPERTIES).astype(float)
+        known = properties.fillna(properties.mean()).fillna(0).assign(item=_items(table))
+        words, bands_db = [], []
+        for reader in readers:
+            rows = ids.get_indexer(pd.MultiIndex.from_frame(reader.words[WORD_ID]))
+            inside = rows >= 0
+            columns = {name: known[name].to_numpy()[rows[inside]] for name in known}
+            own = reader.words[inside].assign(row=rows[inside], **columns)
+            words.append(own.assign(participant=reader.participant))
+            values_db = decibels(reader.bands_uv[inside])
+            has_eeg = np.isfinite(values_db).all(axis=(1, 2))
+            values_db[~has_eeg] = np.nan
+            bands_db.append(values_db - (values_db[has_eeg].mean(axis=0) if has_eeg.any() else 0))
+        if not sum(map(len, words)):
+            raise AnalysisError("None of the words that were read is in the word table.")
+        vectors = np.empty((len(table), 0)) if vectors is None else np.nan_to_num(vectors)
+        return cls(
+            pd.concat(words, ignore_index=True),
+            vectors.astype(np.float32),
+            np.concatenate(bands_db).astype(np.float32, copy=False),
+        )
+
+    @cached_property
+    def starts(self) -> NDArray[np.intp]:
+        """The row of each sentence's first word."""
+        keys = self.words[["participant", "viewing"]]
+        return np.flatnonzero(keys.ne(keys.shift()).any(axis=1))
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.diff(self.starts, append=len(self.words))
+
+    @cached_property
+    def sentences(self) -> pd.DataFrame:
+        """A row a reading of a sentence. `time` runs from -1 to 1 through a person's readings."""
+        columns = ["participant", "viewing", "text_id", "item", "task"]
+        first = self.words.iloc[self.starts][columns].reset_index(drop=True)
+        viewings = first.groupby("participant")["viewing"]
+        time = (2 * viewings.rank() - 1) / viewings.transform("size") - 1
+        return first.assign(time=time, is_specific=first["task"] == TASK_SPECIFIC)
+
+    @cached_property
+    def has_eeg(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.bands_db[:, 0, 0])
+
+    @property
+    def fixated(self) -> NDArray[np.bool_]:
+        """In the first pass."""
+        return ~self.words["skipped"].to_numpy(bool)
+
+    def first_pass(self) -> NDArray[np.float32]:
+        """(n_words, 3): fixated or not, log first fixation duration and log gaze duration."""
+        durations_ms = self.words[["ffd_ms", "gd_ms"]].to_numpy(float).clip(min=1)
+        logs = np.nan_to_num(np.log(durations_ms / USUAL_FIXATION_MS)) * self.fixated[:, None]
+        return np.column_stack([self.fixated, logs]).astype(np.float32)
+
+    def habit(self) -> NDArray[np.float32]:
+        """At each word, the log odds with which its reader has fixated the words before it."""
+        readers = pd.Series(self.fixated, dtype=float).groupby(self.words["participant"].to_numpy())
+        n_fixated = readers.cumsum() - self.fixated + USUAL_FIXATED_SHARE * PRIOR_WORDS
+        return logit(n_fixated / (readers.cumcount() + PRIOR_WORDS)).to_numpy(np.float32)
+
+    def word_mask(self, sentences: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.repeat(sentences, self.sizes)
+
+    def select(self, sentences: NDArray[np.bool_]) -> Self:
+        kept = self.word_mask(sentences)
+        words = self.words[kept].reset_index(drop=True)
+        return type(self)(words, self.vectors, self.bands_db[kept])
+
+    def centred(self, values: NDArray) -> NDArray[np.float32]:
+        """(n_words, n) around each reader's own mean, with 0 for NaN."""
+        table = pd.DataFrame(values)
+        means = table.groupby(self.words["participant"].to_numpy()).transform("mean")
+        return (table - means).fillna(0).to_numpy(np.float32, copy=True)
+
+
+def _items(table: pd.DataFrame) -> NDArray[np.intp]:
+    """Texts count as one item if the table says so, or if their wording is the same."""
+    wording = table["word"].astype(str).groupby(table["text_id"]).transform(" ".join)
+    named = table.get("item", table["text_id"]).fillna("").astype(str)
+    items = pd.factorize(named.where(named != "", table["text_id"].astype(str)))[0]
+    n = len(table)
+    links = coo_array((np.ones(n), (items, n + pd.factorize(wording)[0])), shape=(2 * n, 2 * n))
+    return csgraph.connected_components(links, directed=False)[1][items]
