@@ -19,12 +19,14 @@ def asc_trial(
         top = TOP_PX + row * LINE_PX
         for column, character in enumerate(line):
             left = LEFT_PX + column * CHARACTER_PX
-            box = f"{left} {top} {left + CHARACTER_PX} {top + LINE_PX}"
+            box = f"{left} {top} {left + CHARACTER_PX} {top + LINE_PX - 5}"
             lines.append(f"MSG\t{start_ms - 200:.0f} REGION CHAR {number} 1 {character} {box}")
             number += 1
         column = 0
         for word in line.split(" "):
-            middles.append((LEFT_PX + (column + len(word) / 2) * CHARACTER_PX, top + LINE_PX / 2))
+            middles.append(
+                (LEFT_PX + (column + len(word) // 2 + 0.5) * CHARACTER_PX, top + LINE_PX / 2)
+            )
             column += len(word) + 1
     lines += [
         f"START\t{start_ms - 100:.0f} \tRIGHT\tEVENTS",

@@ -26,7 +26,7 @@ def validation_fields(
     """The log's `validation` entry, from each target's onset and (n, 2) gaze, NaN where lost."""
     display = settings.display
     scale = px_per_deg(size_px[0], display.screen_width_cm, display.distance_cm)
-    targets_px = np.multiply([screen.place for _, screen in shown], size_px)
+    targets_px = np.array([screen.place for _, screen in shown]) * size_px
     looks_px = np.full(targets_px.shape, np.nan)
     for look_px, (onset_s, screen) in zip(looks_px, shown, strict=True):
         shares = (times_s - onset_s) / screen.expected_s()
@@ -55,6 +55,6 @@ def _summary(fields: dict[str, Any]) -> str:
         return "Validation: the tracker saw no eye."
     lost = f", {fields['n_untracked']} targets not tracked" * bool(fields["n_untracked"])
     return (
-        f"Validation: {fields['mean_deg']:.2f}° off on average, {fields['max_deg']:.2f}° at worst"
-        f"{lost}{'' if fields['passed'] else ' (failed)'}."
+        f"Validation{'' if fields['passed'] else ' failed'}: {fields['mean_deg']:.2f}° off on "
+        f"average, {fields['max_deg']:.2f}° at worst{lost}."
     )

@@ -71,23 +71,25 @@ def eye_files(tracked: Tracked, recording: Recording) -> list[EyeFile]:
     """BIDS wants a regular rate, so lost samples are rows of n/a."""
     names = " ".join(recording.gaze.stream.names).lower() if recording.gaze else ""
     measure = next((own for own in ("area", "diameter") if own in names), "area or diameter")
-    files = []
+    is_ours, files = bool(screen_geometry(recording)), []
+    place = "From the {} of the screen." if is_ours else "As the tracker sent it."
+    unit = "pixel" if is_ours else "arbitrary"
     for side, eye in tracked.eyes.items():
         if np.isfinite(eye[:, 0]).sum() < 2:
             continue
         times_s, values, period_s = evenly_sampled(tracked.times_s, eye, max_gap_s=3600)
         columns = ["timestamp", "x_coordinate", "y_coordinate", "pupil_size"]
-        samples = pd.DataFrame(np.c_[1000 * times_s, values].round(3), columns=columns)
+        samples = pd.DataFrame(np.c_[(1000 * times_s).round(3), values.round(5)], columns=columns)
         sidecar = {
             "PhysioType": "eyetrack",
             "SamplingFrequency": round(1 / period_s, 6),
             "StartTime": round(float(times_s[0]), 6),
             "Columns": columns,
             "RecordedEye": side,
-            "SampleCoordinateSystem": "gaze-on-screen" if screen_geometry(recording) else "custom",
+            "SampleCoordinateSystem": "gaze-on-screen" if is_ours else "custom",
             "timestamp": {"Description": "From the first EEG sample.", "Units": "ms"},
-            "x_coordinate": {"Description": "From the left of the screen.", "Units": "pixel"},
-            "y_coordinate": {"Description": "From the top of the screen.", "Units": "pixel"},
+            "x_coordinate": {"Description": place.format("left"), "Units": unit},
+            "y_coordinate": {"Description": place.format("top"), "Units": unit},
             "pupil_size": {"Description": f"The pupil's {measure}.", "Units": "arbitrary"},
         }
         files.append(EyeFile(samples, sidecar))

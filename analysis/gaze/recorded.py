@@ -20,6 +20,8 @@ from .eyelink import EyeLinkFile
 from .fixations import USUAL_PX_PER_DEG, detect_fixations
 from .scan_paths import Page, ScanPaths, fixations_between
 
+USUAL_SIZE_PX = (1920, 1080)
+"""Gives shares of an unknown screen a scale, which finding fixations needs."""
 MAX_LOST_PERCENT = 30
 """Beyond this, words that were read unseen would pass for skipped, so the page has no fixations."""
 
@@ -50,23 +52,24 @@ def tracked_gaze(recording: Recording) -> Tracked | None:
         size_px, scale = screen_size_px(recording), USUAL_PX_PER_DEG
         if size_px and (display := display_settings(recording)):
             scale = px_per_deg(size_px[0], display["screen_width_cm"], display["distance_cm"])
-        eyes = eye_samples(gaze.stream, gaze.samples, size_px or (1920, 1080))
+        eyes = eye_samples(gaze.stream, gaze.samples, size_px or USUAL_SIZE_PX)
         fixations = detect_fixations(gaze.times_s, mean_of_eyes(list(eyes.values())), scale)
 
         def in_eeg_s(times_s: Any) -> NDArray:
             return recording.timeline.sample_at(np.asarray(times_s)) / recording.stream.rate_hz
 
         fixations["onset_s"] = in_eeg_s(fixations["onset_s"])
-        return Tracked(in_eeg_s(gaze.times_s), eyes, fixations)
+        as_sent = eyes if size_px else eye_samples(gaze.stream, gaze.samples)
+        return Tracked(in_eeg_s(gaze.times_s), as_sent, fixations)
     for path in eyelink_files(recording.path) if recording.session.get("words") else ():
         tracker = EyeLinkFile(path)
         with suppress(AnalysisError):  # It may be another session's.
-            in_eeg_s = align(tracker, recording).eeg_s
-            fixations = tracker.fixations.assign(onset_s=in_eeg_s(tracker.fixations["onset_s"]))
+            eeg_s = align(tracker, recording).eeg_s
+            fixations = tracker.fixations.assign(onset_s=eeg_s(tracker.fixations["onset_s"]))
             times_s, eyes = np.empty(0), {}
             with suppress(AnalysisError):  # The tracker's own fixations are enough.
                 times_s, eyes = tracker.samples()
-            return Tracked(in_eeg_s(times_s), eyes, fixations)
+            return Tracked(eeg_s(times_s), eyes, fixations)
     return None
 
 

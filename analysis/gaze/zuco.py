@@ -80,8 +80,11 @@ def _records(struct: Any) -> list[dict[str, Any]]:
     if isinstance(struct["content"], str):
         return [struct]
     count = len(struct["content"])
-    columns = {name: own for name, own in struct.items() if np.iterable(own) and len(own) == count}
-    return [{name: own[index] for name, own in columns.items()} for index in range(count)]
+    columns = {name: list(own) for name, own in struct.items() if np.iterable(own)}
+    return [
+        {name: own[index] for name, own in columns.items() if len(own) == count}
+        for index in range(count)
+    ]
 
 
 def _sentence(fields: dict[str, Any], text_id: str, task: str) -> Sentence | None:

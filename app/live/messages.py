@@ -79,6 +79,8 @@ class Scene:
     """The study's model: a row for each row of `words`, NaN where it lacks the word."""
     marker_stream: str | None = None
     """The name of the LSL stream that markers are taken from."""
+    has_word_epochs: bool = True
+    """False where whole sentences are shown, whose events are found only in the analysis."""
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,7 @@ def conduct(
         words.assign(purpose=enrolment.purpose),
         vectors,
         marker_stream,
+        not schedule.has_sentences,
     )
     with ExitStack() as stack:
         is_real = enrolment.purpose == "real"

@@ -105,7 +105,7 @@ class Background:
             dtype=np.float32,
         )
         sensors = self._sensor_rng.standard_normal((n_samples, len(self._sensor_uv)), np.float32)
-        return sources @ self._maps_uv + sensors * self._sensor_uv
+        return np.asarray(sources @ self._maps_uv + sensors * self._sensor_uv, np.float32)
 
     def _blink_course(self, times_s: NDArray) -> NDArray:
         reach_s = 4 * BLINK_WIDTH_S

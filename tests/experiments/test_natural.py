@@ -62,7 +62,8 @@ def test_a_relations_block_has_three_examples_a_validation_and_a_judgement_on_ea
 
 
 def test_tasks_can_be_fixed_in_any_spelling(tmp_path):
-    texts = "ID,Text,Task,Relation,Has relation\na,One.,NR,Job,\nb,Two.,Task-specific,job,Y\nc,Six.,,,\n"
+    texts = "ID,Text,Task,Relation,Has relation\n"
+    texts += "a,One.,NR,Job,\nb,Two.,Task-specific,job,Y\nc,Six.,,,\n"
     study = own_study(tmp_path / "s", texts, natural={"examples": 0})
     for number in range(2):
         shown = tasks_shown(study.schedule("01", number))

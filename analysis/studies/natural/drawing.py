@@ -52,7 +52,7 @@ def draw_scan_paths(pages: Sequence[DrawnPage]) -> Figure:
 
 def _draw_words(axes: Any, words: list[str], boxes_px: NDArray, pt_per_px: float) -> None:
     corners = boxes_px[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
-    axes.add_collection(PolyCollection(corners, facecolors="#f5f7f9", edgecolors="white"))
+    axes.add_collection(PolyCollection(list(corners), facecolors="#f5f7f9", edgecolors="white"))
     character_px = np.median((boxes_px[:, 2] - boxes_px[:, 0]) / [len(w) + 1 for w in words])
     size_pt = min(character_px * pt_per_px / CHARACTER_WIDTH, MAX_FONT_PT)
     style = {"ha": "center", "va": "center", "family": "monospace", "size": size_pt, "zorder": 4}
@@ -68,7 +68,7 @@ def _draw_path(axes: Any, fixations: pd.DataFrame, shift_px: float) -> None:
     positions = fixations["position"].to_numpy()
     goes_back = np.diff(positions, prepend=0) < 0
     shades = np.where(positions == NO_WORD, MUTED, np.where(goes_back, colour(1), colour(0)))
-    saccades = np.stack([points_px[:-1], points_px[1:]], axis=1)
+    saccades = list(np.stack([points_px[:-1], points_px[1:]], axis=1))
     axes.add_collection(LineCollection(saccades, colors=shades[1:], linewidths=0.9, alpha=0.6))
     areas = DOT_AREA_PER_MS * fixations["duration_ms"].to_numpy(float).clip(max=1000)
     axes.scatter(*points_px.T, s=areas, c=shades, alpha=0.35, linewidths=0, zorder=3)
@@ -92,7 +92,7 @@ def draw_validations(visits: dict[str, list[dict[str, Any]]]) -> Figure:
             gaze_px = [own or (np.nan, np.nan) for own in fields["gaze_px"]]
             ends = corner + scale * np.array([fields["targets_px"], gaze_px])
             shade = colour(0 if fields["passed"] else 1)
-            axes.add_collection(LineCollection(ends.swapaxes(0, 1), colors=shade, linewidths=0.7))
+            axes.add_collection(LineCollection(list(ends.swapaxes(0, 1)), colors=shade))
             axes.plot(*ends[1].T, ".", color=shade, markersize=3)
         axes.plot(*ends[0].T, "+", color=INK, markersize=6, markeredgewidth=0.6)
     return figure

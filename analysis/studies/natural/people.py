@@ -39,5 +39,5 @@ def _pooled(group: Group, participant: str) -> NaturalReader:
         fixations.append(own.assign(viewing=own["viewing"] + n_before))
         bands_uv.append(gaze.bands_uv[was_read][:, :, picks])
         n_before += gaze.measures["viewing"].max() + 1
-    tables = (pd.concat(own, ignore_index=True) for own in (words, fixations))
-    return NaturalReader(participant, *tables, np.concatenate(bands_uv))
+    all_words, all_fixations = (pd.concat(own, ignore_index=True) for own in (words, fixations))
+    return NaturalReader(participant, all_words, all_fixations, np.concatenate(bands_uv))

@@ -23,6 +23,7 @@ class ResultsRow(QWidget):
         self.erp = ErpPanel(states, shows_differences(scene))
         self.rsa = RsaPanel(scene.vectors if shows_differences(scene) else None)
         self.gaze = GazePanel()
+        self._has_word_epochs = scene.has_word_epochs
         layout = row()
         for part, stretch in ((self.erp, 5), (self.rsa, 3), (self.gaze, 2)):
             layout.addWidget(part, stretch)
@@ -32,7 +33,7 @@ class ResultsRow(QWidget):
 
     def expect_epochs(self, expected: bool) -> None:
         """Make room in advance, so that the traces do not jump at the first word."""
-        if expected:
+        if expected and self._has_word_epochs:
             self._reveal(self.erp)
             self.rsa.setVisible(self.rsa.has_model)
 

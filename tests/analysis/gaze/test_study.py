@@ -22,6 +22,8 @@ from wordlock.analysis.studies.natural.signals import fixation_potentials, word_
 from wordlock.analysis.studies.natural.visits import fixation_events
 from wordlock.app.study import simulation
 from wordlock.hardware.recording.visits import find_visits
+from wordlock.hardware.recording.writer import Recorder
+from wordlock.hardware.stream import Block, Channel, StreamInfo
 
 from ..test_export import assert_valid
 from .studies import command, gaze, natural_study, table
@@ -84,6 +86,20 @@ def test_an_asc_file_beside_a_run_stands_in_for_the_stream(tmp_path, monkeypatch
         visit_scan_paths(visit)
     write_asc(visit.paths[0].with_name("p01.asc"), lines)
     assert_finds(visit, looks)
+
+
+def test_gaze_recorded_alone_is_listed_and_exported_as_it_was_sent(tmp_path):
+    eeg = StreamInfo("EEG", 100, (Channel("Cz"),))
+    eyes = StreamInfo("Eyes", 100, (Channel("x", "misc"), Channel("y", "misc")))
+    times_s = 50 + np.arange(300) / 100
+    with Recorder(tmp_path / "a.xdf", eeg) as recorder:
+        recorder.write_block(Block(np.ones((300, 1), np.float32), times_s[-1]), times_s)
+        recorder.write_gaze(eyes, np.repeat([[0.25, 0.5], [0.5, 0.5]], 150, axis=0), times_s)
+    assert gaze(tmp_path / "a.xdf", "--fixations")["x_px"].tolist() == [480, 960]
+    command("export", tmp_path / "a.xdf", "--out", tmp_path / "bids")
+    assert_valid(tmp_path / "bids")
+    (samples,) = (tmp_path / "bids").rglob("*_physio.tsv.gz")
+    assert pd.read_csv(samples, sep="\t", header=None)[1].unique().tolist() == [0.25, 0.5]
 
 
 def made_signal():
