@@ -59,7 +59,7 @@ class EyeLinkFile:
         # A file that was cut off may end in half a number.
         if lines and content.endswith(lines[-1]) and not lines[-1].startswith(b"END"):
             lines.pop()
-        for line in decode_text(b"\n".join(lines), path.name).split("\n"):
+        for line in decode_text(b"\n".join(lines), f"Among the events of {path.name},").split("\n"):
             try:
                 self._take(line)
             except (ValueError, IndexError):
