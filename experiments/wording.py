@@ -21,7 +21,7 @@ def key_label(settings: ExperimentSettings, key: str, button: int) -> str:
     """What to tell the participant to press: the button if there is one, or else the key."""
     if settings.responses.button_port and button < len(settings.responses.button_bytes):
         return settings.wording.button_label.replace("{number}", str(button + 1))
-    return key.upper()
+    return settings.wording.space_label if key.lower() == "space" else key.upper()
 
 
 def option_keys(settings: ExperimentSettings, question_kind: str) -> tuple[str, ...]:

@@ -73,8 +73,8 @@ def load_materials(materials_dir: Path, settings: MaterialsSettings) -> Material
     path = find_file(materials_dir, settings.texts)
     if path is None:
         raise StimulusError(
-            f"There is no file called {settings.texts} in {materials_dir}. Save the texts there "
-            "as .csv, .xlsx or .txt, or correct `texts` under [materials] in study.toml."
+            f"There is no file called {settings.texts} in {materials_dir}. Name yours texts.xlsx, "
+            "texts.csv or texts.txt, or give its name as `texts` under [materials] in study.toml."
         )
     main = read_materials(path, settings)
     practice = Materials(())
@@ -181,7 +181,7 @@ def _text(cells: dict[str, Any], separator: str, where: str) -> Text:
     )
     if practice and as_flag(practice) is None:
         raise StimulusError(f"{where}: practice must be yes, no or empty.")
-    is_practice = bool(as_flag(practice)) or condition.casefold() == "practice"
+    is_practice = bool(as_flag(practice)) or condition.casefold() in ("practice", "übung")
     own = {f"own_{name}" if column_key(name) in _RESERVED else name: cells[name] for name in cells}
     return Text(text_id, words, condition, item or text_id, list_name, targets, is_practice, own)
 

@@ -16,15 +16,24 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("choice", "multiplechoice"), "choice"),
     **dict.fromkeys(("typed", "open", "text"), "typed"),
 }
+# German, French, Spanish, Italian and Dutch headers.
+_TRANSLATED = {
+    "question": ("frage", "aussage", "pregunta", "domanda", "vraag"),
+    "answer": ("antwort", "richtigeantwort", "réponse", "respuesta", "risposta", "antwoord"),
+    "options": ("optionen", "opciones", "opzioni", "opties"),
+}
 _ALIASES = {
     "text_id": ("id", "text", "item"),
-    "question": ("prompt", "statement"),
-    "answer": ("correct_answer", "correct"),
-    "options": ("choices",),
+    "question": ("prompt", "statement", *_TRANSLATED["question"]),
+    "answer": ("correct_answer", "correct", *_TRANSLATED["answer"]),
+    "options": ("choices", *_TRANSLATED["options"]),
     "kind": ("question_type", "type"),
 }
 _OPTION_COLUMN = re.compile(r"(?:option|choice|answer)(?:\d+|[a-h])|[a-h]")
-_INLINE_COLUMN = re.compile(r"(question|answer|correctanswer|options)(\d*)")
+_INLINE_FIELDS = {"correctanswer": "answer"} | {
+    name: field for field, names in _TRANSLATED.items() for name in (field, *names)
+}
+_INLINE_COLUMN = re.compile(rf"({'|'.join(_INLINE_FIELDS)})(\d*)")
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,7 @@ def take_questions(text_id: str, cells: dict[str, str], where: str) -> list[Ques
     numbered: dict[str, dict[str, str]] = {}
     for name in cells:
         if match := _INLINE_COLUMN.fullmatch(column_key(name)):
-            numbered.setdefault(match[2], {})[match[1].removeprefix("correct")] = name
+            numbered.setdefault(match[2], {})[_INLINE_FIELDS[match[1]]] = name
     questions = []
     for names in numbered.values():
         if "question" in names:

@@ -9,7 +9,8 @@ class MaterialsSettings(BaseModel, frozen=True, extra="forbid", use_attribute_do
     """What the participants read."""
 
     language: str = Field(default="en", pattern=r"^[a-z]{2,3}$")
-    """The language of the texts, as a short code such as en, de or zh."""
+    """The language of the texts, as a short code such as en, de or zh. With another than en, the
+    [models] and [wording] that are left at their English defaults give way to suitable ones."""
     texts: str = Field(default="texts", min_length=1)
     """The file in materials/ (or folder of .txt files) with the texts; its ending is optional."""
     questions: str = "questions"
@@ -30,11 +31,13 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", use_attribute_docstr
     """The language models that describe each word."""
 
     surprisal: str = "openai-community/gpt2"
-    """The Hugging Face model that says how unexpected each word is, or "" for none."""
+    """The Hugging Face model that says how unexpected each word is, or "" for none. The default
+    knows English only, so in another language it counts as none."""
     start_token: bool = True
     """Whether that model sees a start token, without which a first word has no surprisal."""
     vectors: list[str] = Field(default=["openai-community/gpt2"], min_length=1)
-    """Models or vector files to compare with the EEG, the main one first; name@8 picks layer 8."""
+    """Models or vector files to compare with the EEG, the main one first; name@8 picks layer 8.
+    In another language than English, the default stands for multilingual BERT."""
     tagger: str = ""
     """The spaCy pipeline that finds fact words; "" is the small one of the study's language."""
     background_corpus: str = ""

@@ -41,8 +41,14 @@ _NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
 # What a spreadsheet would run as a formula. Numbers and bare dashes are harmless.
 _FORMULA = re.compile(rf"'*(?!(?:{_NUMBER}|[+-]+)\Z)[=+\-@]")
 _MISSING = ("", "na", "n/a", "nan", "#n/a", "null", "-")
-_YES = ("1", "1.0", "true", "t", "yes", "y", "x", "wahr", "ja", "vrai", "oui", "sí", "sì", "是")
-_NO = ("0", "0.0", "false", "f", "no", "n", "falsch", "nein", "faux", "non", "nee", "否")
+_YES = (
+    *("1", "1.0", "true", "t", "yes", "y", "x", "wahr", "richtig", "ja", "j", "vrai", "oui"),
+    *("sí", "sì", "verdadero", "vero", "waar", "是"),
+)
+_NO = (
+    *("0", "0.0", "false", "f", "no", "n", "falsch", "nein", "faux", "non"),
+    *("falso", "nee", "onwaar", "否"),
+)
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,21 @@ from .formats.headers import MAX_TITLE_ROWS
 from .settings import MaterialsSettings
 from .tables import as_position, find_column, keyword, read_table, read_text
 
-_TEXT_NAMES = ("text", "sentence", "texts", "sentences", "passage", "stimulus", "article", "word")
+# After the English names come those in German, French, Spanish, Italian and Dutch.
+_TEXT_NAMES = (
+    *("text", "sentence", "texts", "sentences", "passage", "stimulus", "article"),
+    *("satz", "sätze", "texte", "phrase", "texto", "oración", "frase", "testo", "tekst", "zin"),
+    *("word", "wort"),
+)
 _ALIASES = {
-    "item": ("item_id", "item_number", "item_num", "item_no", "item_nr"),
-    "condition": ("cond",),
-    "target": ("target_word", "critical_word"),
+    "item": ("item_id", "item_number", "item_num", "item_no", "item_nr", "item_nummer"),
+    "condition": ("cond", "bedingung", "kondition", "condición", "condizione", "conditie"),
+    "target": (
+        *("target_word", "critical_word", "zielwort", "kritisches_wort", "targetwort"),
+        *("cible", "mot_cible", "palabra_objetivo", "parola_target", "doelwoord"),
+    ),
+    "list": ("liste", "lista", "lijst"),
+    "practice": ("übung", "entraînement", "práctica", "pratica", "oefening"),
     "position": ("zone", "word_number"),
 }
 _OPTIONAL = ("id", "text_id", "item", "condition", "list", "practice", "target", "position")

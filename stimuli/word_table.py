@@ -9,6 +9,7 @@ import pandas as pd
 
 from .errors import StimulusError
 from .features.columns import FAMILIES, FEATURES, Family, Sources, add_features, is_flag
+from .features.lexical import language_doubt
 from .materials import WORD_COLUMNS, WORD_ID, Materials
 from .settings import MaterialsSettings, ModelSettings
 from .tables import as_flag, as_numbers, write_table
@@ -33,6 +34,8 @@ def load_word_table(
     """
     path, record_path = materials_dir / "words.tsv", materials_dir / RECORD_NAME
     words = materials.words().rename(columns={name: f"own_{name}" for name in FEATURES})
+    if doubt := language_doubt(words["word"], materials_settings.language):
+        raise StimulusError(doubt)
     texts = {text.id: list(text.words) for text in materials.texts}
     sources = Sources(materials_settings.language, model_settings, materials_dir, materials)
     old = Record.read(record_path)

@@ -6,15 +6,25 @@ from ..errors import USER_ERRORS, describe_error
 from .drawing import check_drawing
 from .equipment import check_amplifier, check_button_box
 from .findings import Finding
+from .language import check_language, check_model_language
 from .meaning import list_doubtful_questions, list_topics
 from .models import check_models
-from .plan import Plan, check_condition_names, check_names, check_plan_balance, describe_plan
+from .plan import (
+    Plan,
+    check_condition_names,
+    check_names,
+    check_plan_balance,
+    describe_design,
+    describe_plan,
+)
 from .quick import check_gaze
 from .screen import check_screen
 
 PARTS: dict[str, tuple[Callable[[Plan], Iterable[Finding]], ...]] = {
     "materials": (
         describe_plan,
+        describe_design,
+        lambda plan: check_language(plan.study.settings, plan.schedules),
         lambda plan: check_drawing(plan.screens, plan.study.settings),
         check_condition_names,
         check_names,
@@ -26,7 +36,12 @@ PARTS: dict[str, tuple[Callable[[Plan], Iterable[Finding]], ...]] = {
         check_button_box,
         lambda plan: check_gaze(plan.study, plan.schedules[0]),
     ),
-    "models": (check_models, list_topics, list_doubtful_questions),
+    "models": (
+        lambda plan: check_model_language(plan.study.settings),
+        check_models,
+        list_topics,
+        list_doubtful_questions,
+    ),
 }
 
 

@@ -1,5 +1,6 @@
 """What the participants will be shown: every list's schedule, its length and its conditions."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from ...stimuli.interview import missing_texts
 from ...stimuli.materials import WORD_ID, Materials, find_file, load_materials
 from ...stimuli.tables import read_table
 from ..study.folder import Study
+from ..study.samples import refuse_leftover_samples
 from .balance import check_balance
 from .findings import Finding, listed
 
@@ -33,6 +35,7 @@ class Plan:
         is_own = ":" in settings.paradigm
         if self.shows_names or (is_own and not find_file(folder, settings.materials.texts)):
             return None
+        refuse_leftover_samples(folder, settings.materials)
         return load_materials(folder, settings.materials)
 
     @property
@@ -107,6 +110,22 @@ def describe_plan(plan: Plan) -> Iterator[Finding]:
     unscored = [s.question.prompt for s in plan.screens if s.question and not s.question.answer]
     if unscored:
         yield Finding("warning", f"These have no answer, and are not scored: {listed(unscored)}")
+
+
+def describe_design(plan: Plan) -> Iterator[Finding]:
+    """Says how the columns were understood, since one with an unknown name is merely carried."""
+    texts = [text for text in plan.materials.texts if not text.practice] if plan.materials else []
+    conditions = Counter(text.condition for text in texts if text.condition)
+    if conditions:
+        counts = listed(f"{name} ({count})" for name, count in conditions.items())
+        n_marked = sum(bool(text.targets) for text in texts)
+        yield Finding("ok", f"The conditions are {counts}; {n_marked} texts have a target word.")
+    elif len({text.item for text in texts}) < len(texts) and not any(t.list for t in texts):
+        yield Finding(
+            "warning",
+            "Some texts share an item but none has a condition, so each participant reads them "
+            "all. If they are versions of one item, call the column that says which `condition`.",
+        )
 
 
 def check_condition_names(plan: Plan) -> Iterator[Finding]:

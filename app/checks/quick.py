@@ -12,6 +12,7 @@ from ...hardware.stream import StreamInfo
 from ..errors import StudyError
 from .drawing import check_drawing
 from .findings import Finding
+from .language import check_language
 
 if TYPE_CHECKING:
     from ..study.folder import Study
@@ -26,6 +27,7 @@ def quick_checks(study: "Study", schedule: Schedule, stream: StreamInfo | None =
     """Raises if the run should not start, and otherwise returns any warnings."""
     findings = [
         *check_drawing(schedule.screens, study.settings),
+        *check_language(study.settings, [schedule]),
         check_disk(study.recordings_dir, schedule.expected_s(), stream),
         *check_gaze(study, schedule),
     ]

@@ -15,12 +15,15 @@ def command(
             "names (people and places), or natural (whole sentences, with an eye tracker)."
         ),
     ] = "reading",
+    language: Annotated[
+        str, typer.Option(help="The language of your texts, as a short code such as en or de.")
+    ] = "en",
 ) -> None:
     """Make a study that runs as it is, on an emulated amplifier."""
     from ..shell import quoted
     from ..study.templates import create_study
 
-    create_study(folder, template)
+    create_study(folder, template, {"materials": {"language": language.lower()}})
     print(
         f"Made the study {folder}.\n"
         f"  1. Put your own materials in {folder / 'materials'}, in place of the samples.\n"

@@ -7,6 +7,7 @@ from typing import Literal
 from ...experiments.paradigms.registry import build_schedule
 from ...experiments.schedule import Schedule
 from ..errors import StudyError
+from .samples import refuse_leftover_samples
 from .settings import StudySettings
 from .settings_file import read_settings
 
@@ -56,6 +57,7 @@ class Study:
     ) -> Schedule:
         """`number`, from 0, picks the participant's list of a Latin square."""
         settings = self.settings
+        refuse_leftover_samples(self.materials_dir, settings.materials)
         return build_schedule(
             settings.paradigm,
             self.root,

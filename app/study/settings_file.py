@@ -1,5 +1,6 @@
 """Reads study.toml with errors that a person can act on, and writes it with comments."""
 
+import re
 import textwrap
 import tomllib
 from collections.abc import Iterator
@@ -11,10 +12,16 @@ from pydantic import BaseModel, ValidationError
 
 from ...stimuli.tables import read_text
 from ..errors import StudyError
+from .language import localised
 from .settings import FORMAT_VERSION, StudySettings
 
 TABLE_ORDER = ("materials", "amplifier", "triggers")
 PARADIGM_TABLES = ("reading", "names", "natural")
+_PATH_SETTINGS = (
+    "paradigm|texts|questions|practice|source|montage|port|button_port|"
+    "surprisal|vectors|tagger|background_corpus|answerer|transcriber|bert"
+)
+_PATH_LINE = re.compile(rf'^[ \t]*(?:{_PATH_SETTINGS})[ \t]*=[ \t\[]*".*', re.MULTILINE)
 
 
 def read_settings(path: Path) -> StudySettings:
@@ -23,12 +30,18 @@ def read_settings(path: Path) -> StudySettings:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(_PATH_LINE.sub(_keep_backslashes, read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise StudyError(
             f"{path}: {error}. Write each setting as name = value, with text in straight "
-            "quotes, decimals with a point, and / in place of \\ in paths."
+            "quotes and decimals with a point."
         ) from None
+
+
+def _keep_backslashes(line: re.Match[str]) -> str:
+    """In a path as Windows copies it, such as "D:\\temp", TOML would take \\t for a tab."""
+    is_escaped = "\\" not in line[0].replace("\\\\", "")
+    return line[0] if is_escaped else line[0].replace("\\", "\\\\")
 
 
 def parse_settings(values: dict[str, Any], path: Path) -> StudySettings:
@@ -36,7 +49,7 @@ def parse_settings(values: dict[str, Any], path: Path) -> StudySettings:
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise StudyError(f"{path} was made by a newer Wordlock. Update Wordlock to open it.")
     try:
-        return StudySettings.model_validate(values)
+        return localised(StudySettings.model_validate(values))
     except ValidationError as error:
         problems = dict.fromkeys(_explain(dict(problem)) for problem in error.errors())
         raise StudyError("\n".join(f"{path}: {problem}" for problem in problems)) from None

@@ -48,6 +48,8 @@ def questions_to_ask(design: Design, settings: TextSettings) -> defaultdict[str,
             continue
         if question.kind == "true_false":
             labels = {"true": wording.true_label, "false": wording.false_label}
+            if question.prompt.endswith(("?", "\N{FULLWIDTH QUESTION MARK}", "؟")):
+                labels = {"true": wording.yes_label, "false": wording.no_label}
             answer = labels.get(question.answer or "")
             question = replace(question, options=tuple(labels.values()), answer=answer)
         elif settings.shuffle_options:

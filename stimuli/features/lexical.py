@@ -1,6 +1,7 @@
 """What a word is like out of context."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
@@ -9,6 +10,11 @@ from ..splitting import bare, count_letters
 
 # wordfreq needs a further package to segment these; our words come segmented.
 _SEGMENTED_BY_OTHERS = ("zh", "ja", "ko")
+# Running text has a mean Zipf value near 5.5 in its own language, and under 4 in any other.
+_AT_HOME_ZIPF = 4.0
+_CLEAR_LEAD_ZIPF = 1.5
+_MIN_WORDS_TO_JUDGE = 30
+_MAX_WORDS_TO_JUDGE = 5000
 
 
 def word_lengths(words: Iterable[str]) -> np.ndarray:
@@ -30,3 +36,29 @@ def zipf_frequencies(words: Iterable[str], language: str) -> np.ndarray:
         return np.log10([shares.get(form.casefold(), 1e-9) * 1e9 for form in forms]).round(2)
     zipf = {form: wordfreq.zipf_frequency(form, language) for form in set(forms)}
     return np.array([zipf[form] for form in forms], dtype=float)
+
+
+def language_doubt(words: Iterable[str], language: str) -> str | None:
+    """What to tell the user if the words are plainly of another language. Pseudowords are not."""
+    import wordfreq
+
+    forms = [bare(word).casefold() for word in islice(words, _MAX_WORDS_TO_JUDGE)]
+    lists = wordfreq.available_languages("small")
+    if len(forms) < _MIN_WORDS_TO_JUDGE or language not in lists:
+        return None
+
+    def mean_zipf(code: str) -> float:
+        wanted, zipf = set(forms), {}
+        for centibels, bucket in enumerate(wordfreq.read_cBpack(lists[code])):
+            zipf |= dict.fromkeys(wanted.intersection(bucket), wordfreq.cB_to_zipf(-centibels))
+        return sum(zipf.get(form, 0) for form in forms) / len(forms)
+
+    if (declared := mean_zipf(language)) >= _AT_HOME_ZIPF:
+        return None
+    best, code = max((mean_zipf(code), code) for code in lists)
+    if best < max(_AT_HOME_ZIPF, declared + _CLEAR_LEAD_ZIPF):
+        return None
+    return (
+        f"The texts seem to be in the language '{code}', but the study's is '{language}'. "
+        f'Set language = "{code}" under [materials] in study.toml, or replace the texts.'
+    )

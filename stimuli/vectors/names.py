@@ -51,6 +51,13 @@ class ModelName:
         )
 
     @property
+    def is_english_only(self) -> bool:
+        """As far as is known: only the models that have a short name here are."""
+        return self.is_named_static or (
+            self.source in _ALIASES.values() and "xlm" not in self.source
+        )
+
+    @property
     def is_named_static(self) -> bool:
         return self.source in MD5_SUMS
 
