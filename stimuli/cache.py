@@ -1,15 +1,15 @@
-"""Where computed results are kept, and how a file is replaced without ever being half written."""
+"""Where computed results are kept, and under which names."""
 
 import contextlib
 import hashlib
-import io
 import json
 import os
-import uuid
 from pathlib import Path
 
 import numpy as np
 import platformdirs
+
+from .atomic import replacing
 
 CACHE_VERSION = 1
 
@@ -30,25 +30,10 @@ def file_stamp(path: Path) -> list[object]:
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
-def write_atomically(path: Path, content: bytes | memoryview) -> None:
-    """Replace `path` in one step, so that a reader or a crash never meets half a file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def save_array(path: Path, array: np.ndarray) -> None:
     """Cache an array if that is possible: a full or read-only folder only costs time."""
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    with contextlib.suppress(OSError):
-        write_atomically(path, buffer.getbuffer())
+    with contextlib.suppress(OSError), replacing(path) as file:
+        np.save(file, array, allow_pickle=False)
 
 
 def load_array(path: Path) -> np.ndarray | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .cache import write_atomically
+from .atomic import write_atomically
 from .entities import Category, Entity, famous_entities, own_id, private_folder
 from .materials import find_file
 from .tables import read_text, write_table

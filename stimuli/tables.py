@@ -10,7 +10,7 @@ from typing import TextIO
 import chardet
 import pandas as pd
 
-from .cache import write_atomically
+from .atomic import write_atomically
 from .errors import StimulusError
 from .formats.excel import AlteredCell, read_sheets
 from .formats.frank import read_records

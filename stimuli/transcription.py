@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 from tqdm import tqdm
 
-from .cache import write_atomically
+from .atomic import write_atomically
 from .entities import OWN_ID, TRANSCRIPT_ENDING
 from .errors import StimulusError
 from .hub import load_pretrained

@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .cache import write_atomically
+from .atomic import write_atomically
 from .errors import StimulusError
 from .features.columns import FEATURES, is_flag
 from .splitting import bare

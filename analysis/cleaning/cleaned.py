@@ -105,6 +105,7 @@ class Cleaned:
 
     def save(self, path: Path, metadata: pd.DataFrame | None = None) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # In a downloaded dataset it may be a link to another file.
         self.to_mne(metadata).save(path, overwrite=True, verbose="ERROR")
 
 

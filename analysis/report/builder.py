@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ...stimuli.atomic import write_atomically
 from ...stimuli.tables import write_table
 from ..studies.cache import StepCache
 from .findings import Finding, format_p
@@ -93,7 +94,7 @@ class Section:
         svg = self.report.cache.within("figures").get(
             path.stem, (draw.__qualname__, arguments), lambda: _render_svg(draw, arguments)
         )
-        path.write_bytes(svg)
+        write_atomically(path, svg)
         image = base64.b64encode(svg).decode()
         self.items.append(Item("figure", caption, f"figures/{path.name}", image, folded=folded))
 
@@ -153,6 +154,8 @@ class Report:
         while path in self.files:
             copy += 1
             path = path.with_name(f"{slug(name)}-{copy}{suffix}")
+        if path.is_symlink():  # As in a downloaded dataset; writing would change its target.
+            path.unlink()
         self.files.append(path)
         return path
 
@@ -176,7 +179,7 @@ class Report:
         environment.tests["known"] = lambda value: not isnan(value)
         path = self.results_dir / "report.html"
         page = environment.get_template("page.html").render(report=self)
-        path.write_text(page, encoding="utf-8")
+        write_atomically(path, page.encode())
         self._remove_earlier_outputs()
         return path
 
@@ -186,10 +189,12 @@ class Report:
         now = {path.relative_to(self.results_dir).as_posix() for path in self.files}
         try:
             earlier = set(json.loads(listing.read_bytes())["files"])
-        except (OSError, ValueError, KeyError):
+        except (OSError, ValueError, KeyError, TypeError):
             earlier = set()
+        # The list may have come with someone else's results, and must reach nothing outside them.
         for path in list(self.results_dir.glob("*/*")):
-            if path.relative_to(self.results_dir).as_posix() in earlier - now:
+            is_stale = path.relative_to(self.results_dir).as_posix() in earlier - now
+            if is_stale and not path.parent.is_symlink():
                 path.unlink()
-        listing.parent.mkdir(exist_ok=True)
-        listing.write_text(json.dumps({"version": OUTPUTS_VERSION, "files": sorted(now)}))
+        outputs = {"version": OUTPUTS_VERSION, "files": sorted(now)}
+        write_atomically(listing, json.dumps(outputs).encode())

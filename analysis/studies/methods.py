@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...stimuli.atomic import write_atomically
 from ..cleaning.eyes import FIT_BAND_HZ, MAX_COMPONENTS
 from ..cleaning.rejection import MAX_FITTED_EPOCHS
 from ..report.builder import Report
@@ -30,7 +31,8 @@ def add_methods(report: Report, job: Job, cohort: Cohort[Any], analyses: Sequenc
     ]
     for paragraph in filter(None, paragraphs):
         section.text(paragraph)
-    report.new_file("tables", "methods", ".txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")
+    text = "\n\n".join(paragraphs) + "\n"
+    write_atomically(report.new_file("tables", "methods", ".txt"), text.encode())
     tables = {"models": job.models, "cleaning": job.cleaning.in_effect(), "analysis": job.analysis}
     rows = [
         (f"{table}.{name}", json.dumps(value, ensure_ascii=False))

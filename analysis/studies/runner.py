@@ -20,6 +20,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_TIMEOUT_S = 10
+MAX_ON_WINDOWS = 61
+"""A pool of more processes is refused there."""
 PROCESS_DIED = "The process that analysed it stopped, perhaps for lack of memory."
 
 
@@ -69,7 +71,8 @@ def _attempt(work: Callable[[Any], Any], task: object) -> Any:
 def _on_cores(
     work: Callable[[Any], Any], tasks: Mapping[str, object], jobs: int
 ) -> Iterator[tuple[str, Any]]:
-    pool = ProcessPoolExecutor(min(jobs, len(tasks)), multiprocessing.get_context("spawn"))
+    n_processes = min(jobs, len(tasks), MAX_ON_WINDOWS if sys.platform == "win32" else jobs)
+    pool = ProcessPoolExecutor(n_processes, multiprocessing.get_context("spawn"))
     others = set(multiprocessing.active_children())
     lost = []
     try:

@@ -63,7 +63,7 @@ def evaluate(
     save: Annotated[Path | None, typer.Option(help="Write the answers to this new file.")] = None,
 ) -> None:
     """Print exact match and F1 in per cent, with 95% intervals, as JSON."""
-    from ...stimuli.cache import write_atomically
+    from ...stimuli.atomic import write_atomically
     from ...stimuli.qa.scoring import score
     from ...stimuli.qa.squad import read_predictions, read_squad
     from ...stimuli.sampling import draw_sample

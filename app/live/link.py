@@ -1,7 +1,6 @@
 """The private link: authenticated loopback connections to the acquisition process."""
 
 import json
-import os
 import secrets
 import socket
 import threading
@@ -13,6 +12,8 @@ from multiprocessing.connection import Connection, answer_challenge, deliver_cha
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self
+
+from ...stimuli.atomic import write_atomically
 
 LOOPBACK = "127.0.0.1"
 HANDSHAKE_TIMEOUT_S = 10.0
@@ -27,13 +28,11 @@ class Ticket:
 
     def save(self, path: Path) -> None:
         """Write it where only this user can read it."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-            json.dump(asdict(self), file)
+        write_atomically(path, json.dumps(asdict(self)).encode(), private=True)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(**json.loads(path.read_text()))
+        return cls(**json.loads(path.read_bytes()))
 
 
 class Link:

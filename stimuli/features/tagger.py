@@ -84,5 +84,6 @@ def _download(name: str) -> None:
         logger.warning(f"Downloading the tagger {name}, once.")
         with contextlib.suppress(subprocess.TimeoutExpired):
             command = [sys.executable, "-m", "spacy", "download", name]
-            subprocess.run(command, capture_output=True, timeout=DOWNLOAD_TIMEOUT_S, check=False)
+            # `-m` imports from the current folder, which may be someone else's study.
+            subprocess.run(command, capture_output=True, timeout=DOWNLOAD_TIMEOUT_S, cwd=sys.prefix)
         importlib.invalidate_caches()

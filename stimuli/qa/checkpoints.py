@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
 
-from ..cache import write_atomically
+from ..atomic import write_atomically
 from ..errors import StimulusError
 from ..hub import load_pretrained
 from .model import Essm, best_device
@@ -87,7 +87,8 @@ def load_checkpoint(folder: Path) -> tuple[Essm, dict[str, Any]]:
     if not (described / "config.json").exists():
         raise StimulusError(f"{described} is missing. Copy the checkpoint's whole folder.")
     options = {"local_files_only": True, "trust_remote_code": False}
-    backbone = AutoModelForMaskedLM.from_config(AutoConfig.from_pretrained(described, **options))
+    config = AutoConfig.from_pretrained(described, **options)
+    backbone = AutoModelForMaskedLM.from_config(config, trust_remote_code=False)
     tokenizer = AutoTokenizer.from_pretrained(described, **options)
     model = Essm(backbone.float(), tokenizer, Recipe(**state["recipe"]))
     model.load_state_dict(state["weights"])

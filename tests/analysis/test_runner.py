@@ -1,6 +1,8 @@
 """The per-participant runner and the cache of steps."""
 
 import os
+import pickle
+import re
 import shutil
 
 import numpy as np
@@ -62,3 +64,23 @@ def test_a_cache_that_came_with_someone_elses_study_is_not_opened(tmp_path):
     StepCache(tmp_path / "theirs").get("step", 1, lambda: "theirs")
     shutil.copytree(tmp_path / "theirs", tmp_path / "ours")
     assert StepCache(tmp_path / "ours").get("step", 1, lambda: "ours") == "ours"
+
+
+def test_an_entry_of_another_user_or_with_another_pickle_is_not_loaded(tmp_path, monkeypatch):
+    cache = StepCache(tmp_path / "results")
+    cache.get("step", 1, lambda: "theirs")
+    monkeypatch.setenv("WORDLOCK_CACHE", str(tmp_path / "ours"))
+    assert cache.get("step", 1, lambda: "ours") == "ours"
+    (entry,) = cache.folder.iterdir()
+    entry.write_bytes(entry.read_bytes()[:64] + pickle.dumps("swapped"))
+    assert cache.get("step", 1, lambda: "again") == "again"
+    assert cache.get("step", 1, lambda: "needless") == "again"
+
+
+def test_any_name_gives_a_file_that_windows_allows(tmp_path):
+    names = ["a", "A", "nul", "what?.", "频率" * 40]
+    for name in names:
+        StepCache(tmp_path).within(name).get(name, 1, int)
+    parts = [path.name for path in tmp_path.rglob("*")]
+    assert len({part.casefold() for part in parts}) == 2 * len(names)
+    assert all(re.fullmatch(r"[\w-]{9,50}(\.pickle)?", part) for part in parts)
