@@ -8,6 +8,7 @@ import typer
 
 from . import commands
 from .errors import USER_ERRORS, describe_error
+from .shell import print_in_utf8
 
 
 def build_cli() -> typer.Typer:
@@ -32,6 +33,7 @@ def build_cli() -> typer.Typer:
 
 
 def main() -> None:
+    print_in_utf8()
     try:
         build_cli()(prog_name="wordlock")
     except USER_ERRORS as error:

@@ -1,6 +1,7 @@
 """The error that this folder raises, and all the errors that a user can put right."""
 
 import os
+import sys
 
 from ..analysis.errors import AnalysisError
 from ..experiments.errors import ExperimentError
@@ -18,5 +19,8 @@ USER_ERRORS = (StudyError, ExperimentError, AnalysisError, HardwareError, Stimul
 def describe_error(error: Exception) -> str:
     """The sentence that a user reads in place of a traceback."""
     if isinstance(error, OSError) and error.filename:
-        return f"{os.fsdecode(error.filename)}: {error.strerror}."
+        # Windows cannot replace a file while a program such as Excel has it open.
+        is_held = isinstance(error, PermissionError) and sys.platform == "win32"
+        advice = " If another program has it open, close it there and try again." * is_held
+        return f"{os.fsdecode(error.filename)}: {error.strerror}.{advice}"
     return str(error)

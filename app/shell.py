@@ -10,6 +10,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def print_in_utf8() -> None:
+    """Into a pipe or a file, Windows writes its own code page, which has no ρ and no Chinese."""
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def quoted(argument: object) -> str:
     text = str(argument)
     return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
@@ -18,7 +25,4 @@ def quoted(argument: object) -> str:
 def print_table(table: "pd.DataFrame") -> None:
     from ..stimuli.tables import write_table
 
-    # Windows would otherwise write its own code page, which lacks most scripts.
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(encoding="utf-8")
     write_table(table, sys.stdout)
