@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -118,23 +119,26 @@ class Acquisition:
         self._closing.set()
         for thread in self._threads:
             thread.join()
-        for part in (self._source, self._marker_inlet, self._gaze_inlet, self._outlet):
-            if part:
-                part.close()
-        try:
-            self._collect()
-            self._health = self._with_amplifier(replace(self._health, recording=False))
-        finally:
-            with self._lock:
-                recorder, self._recorder = self._recorder, None
-            if recorder:
-                recorder.close()
+        # In reverse order, and each step even if the one before it raised.
+        with ExitStack() as steps:
+            steps.callback(self._end_recording)
+            steps.callback(self._collect)
+            for part in (self._outlet, self._gaze_inlet, self._marker_inlet, self._source):
+                if part:
+                    steps.callback(part.close)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _end_recording(self) -> None:
+        with self._lock:
+            recorder, self._recorder = self._recorder, None
+        if recorder:
+            recorder.close()
+        self._health = self._with_amplifier(replace(self._health, recording=False))
 
     def _open_source(self, source: Source, timeout_s: float) -> Block:
         deadline_s = now_s() + timeout_s

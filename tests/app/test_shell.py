@@ -6,9 +6,10 @@ import sys
 from wordlock.app.errors import describe_error
 
 
-def test_any_script_reaches_a_pipe_in_a_western_code_page(wordlock, tmp_path):
-    study, environment = tmp_path / "ρ 实验", os.environ | {"PYTHONIOENCODING": "cp1252"}
-    assert study.name in wordlock("new", study, env=environment).stdout
+def test_any_script_reaches_a_pipe_in_a_western_code_page(wordlock):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    refusal = wordlock("record", "none", "--out", "ρ 实验.txt", fails=True, env=environment)
+    assert "ρ 实验.txt" in refusal.stderr
 
 
 def test_a_file_that_excel_holds_open_gets_advice(monkeypatch):

@@ -103,6 +103,16 @@ def test_a_crashing_driver_raises_an_alarm_and_the_file_is_whole(tmp_path):
     assert len(eeg["time_series"]) == acquisition.ring.n_written
 
 
+def test_a_driver_that_fails_to_close_does_not_cost_the_end_of_the_file(tmp_path):
+    source = create_source("emulator://beats?packet=5")
+    close = source.close
+    source.close = lambda: close() or 1 / 0
+    with pytest.raises(ZeroDivisionError), acquiring(source, tmp_path / "run.xdf") as acquisition:
+        wait_until(lambda: acquisition.ring.n_written)
+    eeg = load_streams(tmp_path / "run.xdf")["EEG"]
+    assert int(eeg["footer"]["info"]["sample_count"][0]) == acquisition.ring.n_written
+
+
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans(), st.booleans()), max_size=30))
 def test_a_ring_reader_gets_each_sample_once_or_is_told_what_it_missed(steps):
     ring, gaps = RingBuffer(12), set()
