@@ -12,7 +12,15 @@ from typing import Any, Literal
 import numpy as np
 
 from ..errors import AnalysisError
-from ..stats.arrays import item_columns, orthonormal_basis, pattern_array, unit_rows, with_intercept
+from ..stats.arrays import (
+    check_patterns,
+    item_columns,
+    model_vectors,
+    orthonormal_basis,
+    pattern_array,
+    unit_rows,
+    with_intercept,
+)
 from ..stats.patches import check_features
 from .lanes import LANES, column_spearman
 
@@ -32,10 +40,12 @@ def encoding_scores(
     """
     patterns = pattern_array(eeg, MIN_ITEMS)
     n_items = patterns.shape[-2]
-    weights = model_similarities(item_columns(vectors, n_items, "vectors"))
+    check_items(n_items)
+    weights = model_similarities(model_vectors(vectors, patterns))
+    check_patterns(patterns)
     mask = np.ones(n_items) if tested is None else item_columns(tested, n_items, "tested")[:, 0]
-    if not mask.any():
-        raise AnalysisError("`tested` selects no item.")
+    if not mask.any() or not np.isin(mask, (0, 1)).all():
+        raise AnalysisError("`tested` must be True or False for each item, and True for some.")
     stack = patterns.reshape(-1, *patterns.shape[-2:])
     scores = EncodingFolds([weights], confounds).item_scores(stack)[0]
     return scores[:, mask > 0].mean(axis=1).reshape(patterns.shape[:-2])[()]

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from scipy import stats
 from scipy.spatial.distance import pdist
 
 from ..errors import AnalysisError
 from ..stats.arrays import (
     ROUNDING,
+    check_patterns,
     divide,
     epoch_array,
     item_columns,
+    model_vectors,
     orthonormal_basis,
     pattern_array,
     residuals,
@@ -34,26 +35,33 @@ MAX_ITEMS_IN_DOUBLE = 150
 CROWDED = 0.9
 
 
-def rsa_scores(eeg: Any, vectors: Any, *, nuisance: Sequence[Any] = ()) -> np.ndarray:
+def rsa_scores(eeg: Any, vectors: Any, *, nuisance: Any = None) -> np.ndarray:
     """One score for each leading index of `eeg` (..., n_items, n_features).
 
-    `vectors` is (n_items, n_dims). MNE Epochs give one score for each time. Each `nuisance` model,
-    as vectors or as one number an item, is partialled out of both sides.
+    `vectors` is (n_items, n_dims). MNE Epochs give one score for each time. `nuisance` is
+    partialled out of both sides: one number an item, a table of such columns, or a list of models.
     """
     return rsa_model_scores(eeg, [vectors], nuisance=nuisance)[0]
 
 
-def rsa_model_scores(
-    eeg: Any, models: Iterable[Any], *, nuisance: Sequence[Any] = ()
-) -> np.ndarray:
+def rsa_model_scores(eeg: Any, models: Iterable[Any], *, nuisance: Any = None) -> np.ndarray:
     """(n_models, ...): `rsa_scores` for several models or layers, ranking the EEG only once."""
     patterns = pattern_array(eeg, MIN_ITEMS)
     leading, (n_items, n_features) = patterns.shape[:-2], patterns.shape[-2:]
-    ranked = RankedModels(models, n_items, nuisance)
+    vectors = (model_vectors(model, patterns) for model in models)
+    ranked = RankedModels(vectors, n_items, _nuisance_models(nuisance, n_items))
+    check_patterns(patterns)
     stack = patterns.reshape(-1, n_items, n_features)
     size = max(1, BATCH_VALUES // (n_items * max(n_items, n_features)))
     batches = (pearson_products(stack[at : at + size]) for at in range(0, len(stack), size))
     return ranked.score(batches).reshape(-1, *leading)
+
+
+def _nuisance_models(nuisance: Any, n_items: int) -> Sequence[Any]:
+    """Each column of a table is a model, as it is for `rsa_test`."""
+    if isinstance(nuisance, list | tuple) and not any(map(np.isscalar, nuisance)):
+        return nuisance
+    return list(item_columns(nuisance, n_items, "nuisance").T)
 
 
 def rsa_patch_scores(
@@ -121,7 +129,9 @@ def model_ranks(vectors: np.ndarray) -> np.ndarray:
     """Standardised ranks of cosines; for one number an item, of how close the numbers are."""
     if vectors.shape[1] > 1:
         return pair_ranks(vectors @ vectors.T)
-    ranks = stats.rankdata(-pdist(vectors, "cityblock"))
+    from scipy.stats import rankdata  # Slower to import than most RSAs are to run.
+
+    ranks = rankdata(-pdist(vectors, "cityblock"))
     return (unit_rows(ranks) * np.sqrt(len(ranks))).astype(np.float32)
 
 

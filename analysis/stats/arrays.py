@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from ..errors import AnalysisError
 
@@ -14,11 +14,18 @@ ROUNDING = 1e-6
 def finite_array(values: Any, name: str) -> np.ndarray:
     """`values` as floats, refused if any is missing."""
     try:
-        array = np.asarray(values)
+        array = np.asarray(values.toarray() if sparse.issparse(values) else values)
+        if array.dtype == object:  # Such as a table's column with a vector in each cell.
+            array = np.array(array.tolist())
+        if array.dtype.kind == "c":
+            raise TypeError("these are complex, so take their amplitude or power")
         if array.dtype not in (np.float32, np.float64):
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise AnalysisError(f"`{name}` must be an array of numbers: {error}.") from None
+        reason = str(error).rstrip(".")
+        raise AnalysisError(f"`{name}` must be an array of numbers: {reason}.") from None
+    if np.ma.isMaskedArray(values):
+        array = np.where(np.ma.getmaskarray(values), np.nan, array)
     if array.size == 0:
         raise AnalysisError(f"`{name}` is empty (its shape is {array.shape}).")
     if not np.isfinite([array.min(), array.max()]).all():
@@ -60,6 +67,39 @@ def pattern_array(eeg: Any, min_items: int) -> np.ndarray:
             f"2 features, not {patterns.shape}."
         )
     return patterns
+
+
+def check_patterns(patterns: np.ndarray) -> None:
+    """An item that is flat throughout has no correlation: mostly, zeros stand for a lost trial."""
+    varies = (patterns != patterns[..., :1]).any(axis=-1).reshape(-1, patterns.shape[-2])
+    if len(flat := np.flatnonzero(~varies.any(axis=0))):
+        raise AnalysisError(
+            f"`eeg` is flat for {len(flat)} item(s), first at index {flat[0]}, and a flat pattern "
+            "correlates with nothing. Leave those items out."
+        )
+
+
+def model_vectors(values: Any, patterns: np.ndarray) -> np.ndarray:
+    """(n_items, n_dims) for `patterns` (..., n_items, n_features)."""
+    vectors, n_items = finite_array(values, "vectors"), patterns.shape[-2]
+    if vectors.ndim and len(vectors) != n_items and len(vectors) in patterns.shape:
+        raise AnalysisError(
+            f"`vectors` has {len(vectors)} rows, but `eeg` is read as (..., n_items, n_features) "
+            f"= {patterns.shape}. Move its items to the last axis but one, or pass MNE Epochs."
+        )
+    vectors = item_columns(vectors, n_items, "vectors")
+    is_symmetric = vectors.shape[1] == n_items and np.allclose(vectors, vectors.T, atol=0)
+    if is_symmetric and np.triu(vectors, 1).any():
+        raise AnalysisError(
+            "`vectors` is a symmetric matrix, as distances or similarities are. Give the vectors "
+            "themselves, as (n_items, n_dims)."
+        )
+    if vectors.shape[1] > 1 and len(empty := np.flatnonzero(~vectors.any(axis=1))):
+        raise AnalysisError(
+            f"`vectors` is all zeros for {len(empty)} item(s), first at index {empty[0]}, as for "
+            "words that a model lacks. Leave those items out."
+        )
+    return vectors
 
 
 def item_columns(values: Any, n_items: int, name: str) -> np.ndarray:

@@ -12,25 +12,39 @@ from numba import njit
 from scipy import sparse
 
 from ..errors import AnalysisError
+from .arrays import finite_array
 
 # Only scores that are the same in every participant come near it.
 MAX_LEVEL = 50_000
+# With a smaller step, real scores would reach that level and be cut off there.
+MIN_STEP = 0.001
 
 
 def neighbour_graph(n_times: int, n_channels: int, adjacency: Any) -> sparse.csr_array:
     """Links each point to the next time on its channel, and to adjacent channels at its time."""
     shape = (n_channels, n_channels)
-    if adjacency is not None and np.shape(adjacency) != shape:
-        raise AnalysisError(
-            f"`adjacency` must be {shape} for scores of (..., n_times, {n_channels} channels), "
-            f"but is {np.shape(adjacency)}."
-        )
-    channels = sparse.csr_array(shape if adjacency is None else adjacency).astype(bool)
+    channels = sparse.csr_array(shape if adjacency is None else _links(adjacency, n_channels))
     links = sparse.kron(sparse.eye_array(n_times), channels.astype(float))
     links = links + sparse.kron(sparse.eye_array(n_times, k=1), sparse.eye_array(n_channels))
     graph = sparse.csr_array(links + links.T)
     graph.eliminate_zeros()
     return graph
+
+
+def _links(adjacency: Any, n_channels: int) -> np.ndarray:
+    if isinstance(adjacency, tuple) and adjacency and sparse.issparse(adjacency[0]):
+        adjacency = adjacency[0]  # MNE returns the channels' names with it.
+    shape = (n_channels, n_channels)
+    if np.shape(adjacency) != shape:
+        raise AnalysisError(
+            f"`adjacency` must be {shape}, not {np.shape(adjacency)}: the scores' last two axes "
+            "are read as times, then channels, and it links the channels alone. For channels at "
+            "one time, pass scores[:, None, :]."
+        )
+    links = finite_array(adjacency, "adjacency")
+    if (links % 1).any() or (links < 0).any():
+        raise AnalysisError("`adjacency` must be 1 for neighbours and 0 for others, not distances.")
+    return links > 0
 
 
 def enhance(maps: np.ndarray, graph: sparse.csr_array, step: float, tail: int) -> np.ndarray:

@@ -13,9 +13,13 @@ BATCH_PAIRS = 2048
 
 
 def check_count(n_permutations: int) -> None:
-    if not 2 <= n_permutations <= MAX_PERMUTATIONS:
+    if (
+        not isinstance(n_permutations, int | np.integer)
+        or not 2 <= n_permutations <= MAX_PERMUTATIONS
+    ):
         raise AnalysisError(
-            f"`n_permutations` must be from 2 to {MAX_PERMUTATIONS:,}, not {n_permutations}."
+            f"`n_permutations` must be an integer from 2 to {MAX_PERMUTATIONS:,}, "
+            f"not {n_permutations!r}."
         )
 
 

@@ -1,6 +1,6 @@
 """Permutation tests over time and channels, corrected by the largest TFCE score."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import AnalysisError
-from .arrays import divide, epoch_array, finite_array, item_columns, unit_rows
-from .enhancement import enhance, neighbour_graph
+from .arrays import divide, epoch_array, finite_array, good_channels, item_columns, unit_rows
+from .enhancement import MIN_STEP, enhance, neighbour_graph
 from .shuffles import check_count, free_orders
 
 BATCH_POINTS = 500_000
@@ -39,9 +39,10 @@ def tfce_test(
 ) -> TfceResult:
     """Test `scores` (n_subjects, n_times[, n_channels]) against 0 by flipping subjects' signs.
 
-    `adjacency` is between channels. `tail` is 1 (above 0), -1 (below) or 0 (either). All flips
-    are used when there are no more than `n_permutations`. Subjects must be independent: where
-    they share the items that a model is scored on, use a test that shuffles those items.
+    `scores` may be a list with an MNE Evoked for each subject. `adjacency` is between channels;
+    without it, clusters form over time alone. `tail` is 1 (above 0), -1 (below) or 0 (either).
+    All flips are used when there are no more than `n_permutations`. Subjects must be independent:
+    where they share the items that a model is scored on, use a test that shuffles those items.
     """
     scores = _stack(scores, "scores", "n_subjects", minimum=2)
     n_subjects = len(scores)
@@ -73,8 +74,6 @@ def tfce_trials_test(
     True and False compare two conditions (the two-sample t, True minus False). The trials must be
     exchangeable, as in a randomised design; words of running text need `word_effect_test`.
     """
-    if hasattr(data, "get_data"):
-        data = epoch_array(data).transpose(0, 2, 1)
     data = _stack(data, "data", "n_trials", minimum=4)
     predictor = unit_rows(item_columns(values, len(data), "values")[:, 0])
     if not predictor.any():
@@ -113,6 +112,10 @@ def tfce_shuffle_test(
 
 
 def _stack(values: Any, name: str, first_axis: str, minimum: int) -> np.ndarray:
+    if hasattr(values, "get_data"):
+        values = epoch_array(values).transpose(0, 2, 1)
+    elif isinstance(values, list | tuple) and all(hasattr(one, "nave") for one in values):
+        values = _evoked_rows(values)
     array = finite_array(values, name)
     if array.ndim not in (2, 3) or len(array) < minimum:
         raise AnalysisError(
@@ -120,6 +123,18 @@ def _stack(values: Any, name: str, first_axis: str, minimum: int) -> np.ndarray:
             f"with {first_axis} at least {minimum}, not {array.shape}."
         )
     return array
+
+
+def _evoked_rows(evokeds: Sequence[Any]) -> list[np.ndarray]:
+    """(n_times, n_channels) for each."""
+    names = [[one.ch_names[pick] for pick in good_channels(one.info)] for one in evokeds]
+    for index, one in enumerate(evokeds):
+        if names[index] != names[0] or not np.array_equal(one.times, evokeds[0].times):
+            raise AnalysisError(
+                f"Evoked {index} differs from the first in its good channels or its times. "
+                "Use interpolate_bads() and mne.equalize_channels(), and the same time span."
+            )
+    return [one.get_data(names[0]).T for one in evokeds]
 
 
 def _graph(shape: tuple[int, ...], adjacency: Any) -> sparse.csr_array:
@@ -143,8 +158,10 @@ def _compare(
     tail: int,
 ) -> TfceResult:
     """The first map is the observed one."""
-    if tail not in (-1, 0, 1) or not step > 0:
-        raise AnalysisError(f"`tail` must be 1, -1 or 0 and `step` above 0, not {tail}, {step}.")
+    if tail not in (-1, 0, 1) or not step >= MIN_STEP:
+        raise AnalysisError(
+            f"`tail` must be 1, -1 or 0 and `step` at least {MIN_STEP}, not {tail} and {step}."
+        )
     observed, largest = [], []
     for maps in batches:
         enhanced = enhance(maps, graph, step, tail)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import sparse, stats
 from scipy.spatial.distance import cosine, pdist
 
 from wordlock.analysis import Patches, SharedWords, class_cosines, rsa_patch_scores, rsa_scores
@@ -51,6 +51,14 @@ def test_repeated_words_share_their_ranks(rng):
     expected = stats.spearmanr(pdist(eeg, "correlation"), tied).statistic
     assert rsa_scores(eeg, vectors) == pytest.approx(expected, abs=1e-5)
     assert_allclose(pair_ranks(vectors @ vectors.T), stats.zscore(stats.rankdata(-tied)), atol=1e-5)
+
+
+def test_models_may_come_as_a_notebook_holds_them(rng):
+    eeg, vectors, held = rng.standard_normal((3, 20, 6))
+    expected = rsa_scores(eeg, vectors, nuisance=[held[:, 0], held[:, 1]])
+    assert rsa_scores(eeg, pd.Series(list(vectors)), nuisance=pd.DataFrame(held[:, :2])) == expected
+    expected = rsa_scores(eeg, vectors, nuisance=[held[:, 0]])
+    assert rsa_scores(eeg, sparse.csr_array(vectors), nuisance=list(held[:, 0])) == expected
 
 
 def test_leading_axes_and_layers_keep_their_places(rng):
@@ -151,6 +159,12 @@ def test_the_channel_mean_is_refused_after_an_average_reference(rng):
         (np.eye(2), np.eye(2), "at least 3 items"),
         (np.eye(5), np.ones((5, 3)), "more alike than others"),
         ("words", np.eye(5), "array of numbers"),
+        (1j * np.eye(5), np.eye(5), "complex"),
+        (np.ma.masked_equal(np.eye(5), 1), np.eye(5), "missing"),
+        (np.eye(5, 4), np.tri(5), "flat for 1 item.*index 4"),
+        (np.eye(5), np.tri(5, k=-1), "zeros for 1 item.*index 0"),
+        (np.eye(5), 1 - np.eye(5), "distances"),
+        (np.ones((5, 4, 3)), np.tri(5), "Move its items"),
         (np.ones((10_001, 2)), np.ones((10_001, 2)), "at most 10,000"),
     ],
 )

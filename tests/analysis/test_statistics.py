@@ -84,11 +84,25 @@ def test_one_participant_is_tested_by_the_two_sample_t(rng):
         ((np.ones((5, 4, 3)), np.eye(4)), r"must be \(3, 3\)"),
         ((np.ones((5, 4, 3)), None, 0), "n_permutations"),
         ((np.full((5, 4), np.nan),), "missing"),
+        ((np.ones((5, 4, 3)), None, 1e3), "an integer"),
+        ((np.ones((5, 4, 3)), np.full((3, 3), 0.04)), "not distances"),
     ],
 )
 def test_unusable_input_is_named(arguments, message):
     with pytest.raises(AnalysisError, match=message):
         tfce_test(*arguments)
+
+
+def test_evokeds_and_mnes_adjacency_are_taken_as_they_come():
+    info = mne.create_info(["Fz", "Cz", "Pz", "C3", "C4"], 100, "eeg").set_montage("biosemi32")
+    waves = np.random.default_rng(0).normal(0.5, 1, (6, 5, 5))
+    evokeds = [mne.EvokedArray(wave, info) for wave in waves]
+    found = mne.channels.find_ch_adjacency(info, "eeg")
+    expected = tfce_test(waves.transpose(0, 2, 1), found[0].toarray())
+    assert_allclose(tfce_test(evokeds, found).tfce, expected.tfce)
+    evokeds[2].info["bads"] = ["Cz"]
+    with pytest.raises(AnalysisError, match="Evoked 2 differs"):
+        tfce_test(evokeds)
 
 
 def test_shared_items_move_alike_and_stay_in_their_cells():
