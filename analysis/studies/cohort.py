@@ -21,6 +21,7 @@ from .cache import fingerprint
 from .exclusions import (
     Comprehension,
     analysed_purpose,
+    analysed_sources,
     comprehension_by_person,
     reason_after_cleaning,
     reason_before_cleaning,
@@ -145,7 +146,7 @@ def gather(
     job.review.check_names([source.name for source in sources])
     purpose = analysed_purpose(sources)
     others = Counter(source.purpose for source in sources if source.purpose not in (purpose, ""))
-    sources = [source for source in sources if source.purpose in (purpose, "")]
+    sources = analysed_sources(sources)
     answers = comprehension_by_person(job, sources)
     excluded = {s.name: reason_before_cleaning(job, s, answers[s.participant]) for s in sources}
     tasks = {

@@ -42,6 +42,12 @@ def analysed_purpose(sources: Sequence[Source]) -> str:
     return min((source.purpose for source in usable), key=(*PURPOSES, "").index)
 
 
+def analysed_sources(sources: Sequence[Source]) -> list[Source]:
+    """Those of the analysed purpose, and those too damaged to say theirs."""
+    purpose = analysed_purpose(sources)
+    return [source for source in sources if source.purpose in (purpose, "")]
+
+
 def comprehension_by_person(job: Job, sources: Sequence[Source]) -> dict[str, Comprehension]:
     """Over all of a person's visits, less those that review.toml leaves out."""
     answers: dict[str, list[tuple[bool, float]]] = {source.participant: [] for source in sources}

@@ -14,7 +14,8 @@ from .cache import file_stamps
 
 
 def visit_name(participant: str, session: int | str | None) -> str:
-    return f"sub-{participant}" + ("" if session in (None, 1, "1") else f"_ses-{session}")
+    later = "" if session in (None, 1, "1") else f"_ses-{session}"
+    return f"sub-{participant.removeprefix('sub-')}{later}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

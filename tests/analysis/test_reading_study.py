@@ -225,6 +225,17 @@ def test_real_data_stand_alone_and_the_rules_on_who_counts_hold(copy, monkeypatc
     assert "The EEG in this report is simulated" not in results.page
 
 
+def test_the_first_real_participant_keeps_single_trials_beside_simulated_ones(copy, monkeypatch):
+    def stop(job, sources, summarize, words):
+        (plan,) = summarize.args
+        raise AnalysisError(f"single trials: {plan.keep_samples}")
+
+    record(copy, "01", "real", screens=slice(0, 25))
+    monkeypatch.setattr("wordlock.analysis.studies.reading.study.gather", stop)
+    with pytest.raises(AnalysisError, match="single trials: True"):
+        analyze(copy)
+
+
 def test_a_paradigm_of_the_users_own_brings_its_words_and_conditions(copy):
     shutil.rmtree(copy / "recordings")
     (copy / "materials/texts.csv").unlink()

@@ -73,7 +73,7 @@ def single_recording(path: Path, column: str | None) -> list[Source]:
     onsets_s = [event.sample / recording.stream.rate_hz for event in found]
     return [
         ContinuousVisit(
-            name=visit_name(path.stem.removeprefix("sub-"), None),
+            name=visit_name(path.stem, None),
             participant=path.stem,
             purpose=recording.session.get("purpose", "real"),
             paths=tuple(sorted(p for p in path.parent.iterdir() if p.stem == path.stem)),

@@ -15,7 +15,8 @@ from ....stimuli.errors import StimulusError
 from ...electrodes import adjacency
 from ...errors import AnalysisError
 from ...report.builder import Report
-from ..cohort import CleanVisit, Cohort, gather, nobody_counts
+from ..cohort import CleanVisit, Cohort, gather, nobody_counts, require_sources
+from ..exclusions import analysed_sources
 from ..frame import finish_report, open_report
 from ..job import Job
 from ..recorded import check_materials, recorded_visits
@@ -37,7 +38,8 @@ class Averages:
 
 def analyze_names(job: Job) -> Path:
     sources = recorded_visits(job)
-    check_materials(job, sources, _names_now(job, sources))
+    require_sources(job, sources)
+    check_materials(job, analysed_sources(sources), _names_now(job, sources))
     cohort = gather(job, sources, name_averages, keep_signal=False)
     views = plan_views(cohort.info, cohort.times_ms, job.analysis)
     info, tasks, failures = cohort.info, {}, {}

@@ -8,7 +8,7 @@ import pandas as pd
 from ....hardware.recording.visits import find_visits
 from ...errors import AnalysisError
 from ..cohort import require_sources
-from ..exclusions import analysed_purpose
+from ..exclusions import analysed_sources
 from ..job import Job
 from ..reading.study import ANALYSES, analyze_words, study_words
 from ..recorded import recorded_visits
@@ -41,8 +41,7 @@ def analyze_natural(job: Job) -> Path:
         raise AnalysisError("Natural reading has no live epochs. Set live_epochs = false.")
     sources = recorded_visits(job)
     require_sources(job, sources)
-    purpose = analysed_purpose(sources)
-    counted = [source for source in sources if source.purpose == purpose]
+    counted = analysed_sources(sources)
     words = study_words(job, counted)
     by_task = compares_tasks(counted, words)
     visits = [NaturalVisit(**vars(source), by_task=by_task) for source in sources]

@@ -16,7 +16,7 @@ from ...report.builder import Report
 from ...report.findings import corrected_together
 from ...report.wording import listed, span_text
 from ..cohort import CleanVisit, gather, require_sources
-from ..exclusions import analysed_purpose
+from ..exclusions import analysed_sources
 from ..frame import finish_report, open_report
 from ..job import Job
 from ..recorded import Events, check_materials, first_viewings, recorded_visits
@@ -46,10 +46,7 @@ ANALYSES = (
 def analyze_reading(job: Job, events: Events = first_viewings) -> Path:
     sources = recorded_visits(job, events)
     require_sources(job, sources)
-    purpose = analysed_purpose(sources)
-    return analyze_words(
-        job, sources, study_words(job, [s for s in sources if s.purpose == purpose])
-    )
+    return analyze_words(job, sources, study_words(job, analysed_sources(sources)))
 
 
 def analyze_words(
@@ -61,7 +58,8 @@ def analyze_words(
     analyses: Sequence[Callable[[Report, Group], list[str]]] = ANALYSES,
 ) -> Path:
     """`words` has the word table's columns, and a row for each id in the sources' events."""
-    plan = make_plan(job, words, len({source.participant for source in sources}), with_models)
+    wanted = (own for own in analysed_sources(sources) if not job.review.of(own.name).exclude)
+    plan = make_plan(job, words, len({source.participant for source in wanted}), with_models)
     cohort = gather(job, sources, partial(summarize, plan), words=plan.words)
     group = Group(job, plan, cohort)
     declared_pairs(group)
