@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 from typing import cast, get_args
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from .errors import HardwareError
 from .montages import apply_montage
 from .stream import Channel, ChannelKind
+from .suggestions import suggest
 
 MICROVOLTS = "microvolts"
 MAX_CHANNELS = 4096
@@ -173,8 +173,9 @@ def _checked_kind(name: str, kind: str) -> ChannelKind:
 def _check_known(asked: Mapping[str, str], names: list[str]) -> None:
     for name in asked:
         if name not in names:
-            closest = get_close_matches(name, names, n=1, cutoff=0)[0]
-            raise HardwareError(f"There is no channel '{name}' to give a type. Closest: {closest}.")
+            raise HardwareError(
+                f"There is no channel '{name}' to give a type. {suggest(name, names)}"
+            )
 
 
 def _renamed(declared: Sequence[Declared], names: Sequence[str]) -> list[Declared]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -12,6 +11,7 @@ import mne
 
 from .errors import HardwareError
 from .stream import Channel
+from .suggestions import suggest
 
 Position = tuple[float, float, float]
 
@@ -90,10 +90,9 @@ def _positions(montage: str) -> dict[str, Position]:
                 loaded = mne.channels.make_standard_montage(montage)
             except ValueError:
                 known = mne.channels.get_builtin_montages()
-                closest = get_close_matches(montage, known, n=1, cutoff=0)[0]
                 raise HardwareError(
                     f"The montage '{montage}' is neither a file nor a known name. "
-                    f"Closest: {closest}."
+                    f"{suggest(montage, known)}"
                 ) from None
         to_head = mne.channels.compute_native_head_t(loaded)
     return {

@@ -3,11 +3,11 @@
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
-from difflib import get_close_matches
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from ...hardware.suggestions import suggest
 from ...stimuli.tables import read_text
 from ..errors import AnalysisError
 
@@ -62,9 +62,8 @@ class Review(BaseModel, frozen=True, extra="forbid"):
         known, typed = set(map(_key, visits)), list(map(_key, self.visits))
         for name in self.visits:
             if _key(name) not in known:
-                closest = get_close_matches(name, visits, n=1, cutoff=0)[0]
                 raise AnalysisError(
-                    f"review.toml: there is no visit '{name}'. Closest: '{closest}'."
+                    f"review.toml: there is no visit '{name}'. {suggest(name, visits)}"
                 )
             if typed.count(_key(name)) > 1:
                 raise AnalysisError(f"review.toml has two tables for '{name}'. Join them.")
@@ -98,5 +97,5 @@ def read_review(path: Path) -> Review:
         elif len(problem["loc"]) == 1:
             advice = "Each decision goes under a line such as [visits.sub-01]"
         else:
-            advice = f"Closest: '{get_close_matches(last, Overrides.model_fields, 1, 0)[0]}'"
+            advice = suggest(last, Overrides.model_fields).removesuffix(".")
         raise AnalysisError(f"{path}: '{name}' cannot be used. {advice}.") from None

@@ -23,7 +23,7 @@ def command(
     from ...analysis.audit.wording import describe
     from ...hardware.errors import HardwareError
     from ...hardware.recording.reader import open_recording
-    from ...hardware.sources.options import suggest
+    from ...hardware.suggestions import suggest
 
     recording = open_recording(file)
     if photodiode:

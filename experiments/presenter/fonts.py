@@ -2,7 +2,6 @@
 
 import unicodedata
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache, cached_property
 
 from fontTools.ttLib import TTFont
@@ -10,6 +9,7 @@ from fontTools.unicodedata import script
 from matplotlib import font_manager
 from PIL import ImageFont, features
 
+from ...hardware.suggestions import suggest
 from ..errors import ExperimentError
 
 # These come out right when their letters are simply set side by side, from left to right.
@@ -42,10 +42,10 @@ def find_font(name: str) -> Font:
         # Matplotlib's saved list lacks any font that was installed since it was made.
         fonts = _regular_fonts(font_manager.FontManager())
     if name.casefold() not in fonts:
-        closest = get_close_matches(name, [font.name for font in fonts.values()], n=3, cutoff=0)
+        installed = sorted(font.name for font in fonts.values())
         raise ExperimentError(
             f"The font '{name}' is not installed. Install it, or change font under [display] in "
-            f"study.toml. The closest names are: {', '.join(closest)}."
+            f"study.toml. {suggest(name, installed)}"
         )
     return fonts[name.casefold()]
 

@@ -2,7 +2,8 @@
 
 from ..sources.actiview_wire import OPTIONS
 from ..sources.beats_wire import RATES_HZ
-from ..sources.options import Address, suggest
+from ..sources.options import Address
+from ..suggestions import suggest
 from .actiview import ActiViewEmulator
 from .base import LOOPBACK, Signal, free_port
 from .beats import CHANNEL_COUNTS, BeatsEmulator

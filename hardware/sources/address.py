@@ -7,7 +7,8 @@ from ..errors import HardwareError
 from ..lsl import set_discovery
 from ..settings import AmplifierSettings
 from ..stream import Source
-from .options import Address, suggest
+from ..suggestions import suggest
+from .options import Address
 
 DRIVERS = {
     "beats": "beats",

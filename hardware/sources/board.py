@@ -16,7 +16,8 @@ from ..channels import MICROVOLTS, Declared, lay_out_channels
 from ..errors import HardwareError
 from ..lsl import now_s
 from ..stream import Block, StreamInfo
-from .options import Address, suggest
+from ..suggestions import suggest
+from .options import Address
 
 BOARDS = {
     board.name.lower().removesuffix("_board"): board.value

@@ -1,11 +1,11 @@
 """Reads the parts of a source's address, such as `biosemi://HOST:778?channels=128`."""
 
-import difflib
 import re
 from collections.abc import Collection, Mapping
 from urllib.parse import unquote, urlsplit
 
 from ..errors import HardwareError
+from ..suggestions import suggest
 
 MAX_ADDRESS_LENGTH = 2000
 
@@ -62,10 +62,3 @@ def describe_choices(choices: Collection[int]) -> str:
     if isinstance(choices, range):
         return f"a whole number from {choices[0]} to {choices[-1]}"
     return "one of " + ", ".join(map(str, choices))
-
-
-def suggest(typed: str, known: Collection[str]) -> str:
-    """A sentence that offers what was probably meant, or else the choices."""
-    if close := difflib.get_close_matches(typed, known, n=1):
-        return f"Did you mean '{close[0]}'?"
-    return f"Choose from {', '.join(list(known)[:40])}{', …' if len(known) > 40 else ''}."

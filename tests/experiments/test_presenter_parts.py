@@ -67,7 +67,7 @@ def test_long_messages_wrap_with_or_without_spaces(text):
 @pytest.mark.parametrize(
     ("display", "message"),
     [
-        ({"font": "DejaVu Snas"}, "closest names are: DejaVu Sans"),
+        ({"font": "DejaVu Snas"}, "Closest: 'DejaVu Sans'"),
         ({"text_colour": "whit"}, "not a colour"),
         ({"text_colour": "#404040"}, "nothing could be read"),
     ],

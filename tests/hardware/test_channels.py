@@ -45,7 +45,7 @@ def test_a_montage_names_the_cap_and_leaves_the_mastoids_theirs():
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ({"montage": "biosemi46"}, "Closest: biosemi"),
+        ({"montage": "biosemi46"}, "Closest: 'biosemi"),
         ({"montage": "biosemi64"}, "no place for most"),
         ({"names": ["a", "b", "c"]}, "names 3 channels"),
         ({"names": ["a", "a"]}, "used twice"),

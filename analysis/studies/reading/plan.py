@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ....hardware.suggestions import suggest
 from ....stimuli.features.columns import FEATURES
 from ....stimuli.materials import WORD_ID
 from ....stimuli.tables import as_flag, find_column
@@ -101,10 +101,9 @@ def _columns(words: pd.DataFrame, names: Sequence[str], setting: str) -> list[st
     """A built-in feature that could not be had is skipped: the word table's notes say why."""
     found = {name: find_column(words.columns, name) for name in names}
     for name in [name for name in names if not found[name] and name not in FEATURES]:
-        closest = get_close_matches(name, list(words.columns), n=1, cutoff=0)[0]
         raise AnalysisError(
             f"[analysis] {setting} names '{name}', but the words have no such column. "
-            f"Closest: '{closest}'."
+            f"{suggest(name, list(words.columns))}"
         )
     return list(dict.fromkeys(filter(None, found.values())))
 

@@ -15,7 +15,7 @@ from .rigs import acquiring
 @pytest.mark.parametrize(
     ("address", "words"),
     [
-        ("biosemy://localhost", "Did you mean 'biosemi'"),
+        ("biosemy://localhost", "Closest: 'biosemi'"),
         ("beats://localhost:8080", r"add the rate.*\?rate=250"),
         ("beats://localhost?rate=300", "one of 250, 500, 1000, 2000, 4000"),
         ("beats://localhost?rate=250&rate=500", "given twice"),
@@ -24,12 +24,12 @@ from .rigs import acquiring
         ("beats://[::1?rate=250", "give a host"),
         ("beats://a..b?rate=250", "give a host"),
         ("beats:/localhost:8080?rate=250", "starts like beats://"),
-        ("biosemi://localhost?chanels=64", "Did you mean 'channels'"),
+        ("biosemi://localhost?chanels=64", "Closest: 'channels'"),
         ("biosemi://localhost?channels=²", "whole number from 0 to 256"),
         ("biosemi://localhost?ex=-1", "whole number from 0 to 8"),
         ("lsl://", "give the stream's name"),
         ("lsl://" + "x" * 3000, "at most 2000 characters"),
-        ("brainflow://citon", "Did you mean 'cyton'"),
+        ("brainflow://citon", "Closest: 'cyton'"),
         ("brainflow://cyton?ip_port=many", "whole number"),
         ("emulator://beats?channels=12", "one of 8, 16, 24, 32"),
         ("emulator://bio", "no such emulator"),
