@@ -98,7 +98,7 @@ def predictor_scores(corpus: Corpus) -> tuple[pd.DataFrame, pd.DataFrame]:
     for train, test in held_out(corpus.sentences, DEFAULTS.folds, seed=0):
         masks = corpus.word_mask(train), corpus.word_mask(test)
         model = train_predictor(corpus.select(train), DEFAULTS.predictor_steps)
-        chances[LSTM][masks[1]] = model.read(corpus.select(test))[0]
+        chances[LSTM][masks[1]] = model.chances(corpus.select(test))
         for name, features in fixation_features(corpus).items():
             chances[name][masks[1]] = logistic_chances(features, corpus.fixated, *masks)
     losses = pd.DataFrame({n: -np.log(abs(~corpus.fixated - own)) for n, own in chances.items()})

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from .corpus import PROPERTIES, Corpus
 from .folds import Mask
-from .scores import LEXICAL
+from .scores import CONTEXT, LEXICAL
 
 SENTENCE_C = 0.1
 """Sentences are few and features many, so they are shrunk more than by default."""
@@ -31,11 +31,8 @@ def logistic_chances(
 
 def fixation_features(corpus: Corpus) -> dict[str, NDArray]:
     """The second baseline shows how much of the LSTM's gain needs no network."""
-    lexical = corpus.words[PROPERTIES].to_numpy(float)
-    is_first = np.isin(np.arange(len(lexical)), corpus.starts)
-    before = np.roll(np.hstack([lexical, corpus.first_pass()]), 1, axis=0) * ~is_first[:, None]
-    with_before = np.column_stack([lexical, before, is_first, corpus.habit()])
-    return {LEXICAL: lexical, "length, frequency, the word before, and habit": with_before}
+    context = corpus.context()
+    return {LEXICAL: context[:, : len(PROPERTIES)], CONTEXT: context}
 
 
 def sentence_features(corpus: Corpus, word_embeddings: NDArray) -> dict[str, NDArray]:

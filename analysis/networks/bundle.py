@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from ...stimuli.cache import write_atomically
+from ...stimuli.atomic import write_atomically
 from ..errors import AnalysisError
 from .autoencoder import BandAutoencoder, embedding_size, train_autoencoder
 from .classifier import Bert, TaskClassifier, train_classifier
@@ -31,8 +31,9 @@ class Networks:
     autoencoder: BandAutoencoder
     predictor: FixationPredictor
     classifier: TaskClassifier | None = None
-    about: dict[str, Any] = field(default_factory=dict)
-    """What they were trained on, such as `channels` and `word_model`."""
+    channels: tuple[str, ...] = ()
+    word_model: str = ""
+    """With `channels`, that of the corpus they were trained on. Any other is refused."""
 
     @classmethod
     def train(cls, corpus: Corpus, settings: NetworkSettings, seed: int = 0) -> Self:
@@ -43,6 +44,8 @@ class Networks:
                 corpus.bands_db[corpus.has_eeg], size, settings.autoencoder_steps, seed
             ),
             train_predictor(corpus, settings.predictor_steps, seed),
+            channels=corpus.channels,
+            word_model=corpus.word_model,
         )
 
     def with_classifier(
@@ -60,12 +63,15 @@ class Networks:
 
     def embed(self, corpus: Corpus, modality: str) -> NDArray:
         """A row for each of `corpus.words`. Words without EEG have NaN in that modality."""
+        kind = "channels" if modality == "eeg" else "word_model"
+        if (own := getattr(self, kind)) != (given := getattr(corpus, kind)):
+            raise AnalysisError(f"These networks need the {kind} {own!r}, not {given!r}.")
         if modality == "words":
             return self.predictor.word_embeddings(corpus).numpy()
         if modality == "eeg":
             return self.autoencoder.embed(corpus.bands_db)
         if modality == "gaze":
-            return self.predictor.read(corpus)[1]
+            return self.predictor.embed(corpus)
         raise AnalysisError(f"The modalities are {', '.join(MODALITIES)}, not '{modality}'.")
 
     def classify(self, corpus: Corpus) -> pd.Series:
@@ -80,7 +86,7 @@ class Networks:
 
     def to_bytes(self) -> bytes:
         parts = self._parts()
-        header = {"version": FORMAT_VERSION, "about": self.about}
+        header = {"version": FORMAT_VERSION, "channels": self.channels, "words": self.word_model}
         header |= {name: part.shape for name, part in parts.items()}
         if self.classifier is not None:
             bert = self.classifier.bert
@@ -103,7 +109,8 @@ class Networks:
                 BandAutoencoder(**header["autoencoder"]),
                 FixationPredictor(**header["predictor"]),
                 _empty_classifier(header, bert),
-                header["about"],
+                tuple(header["channels"]),
+                header["words"],
             )
             networks._parts().eval().load_state_dict(safetensors.torch.load_file(path))
         except OSError as error:

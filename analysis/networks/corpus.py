@@ -1,9 +1,11 @@
 """The words that all readers read, in one table, as the networks take them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Self
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -11,14 +13,18 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csgraph
 from scipy.special import logit
 
+from ...stimuli.atomic import replacing
 from ...stimuli.materials import WORD_ID
 from ..errors import AnalysisError
 from ..gaze.bands import decibels
 from ..gaze.readers import TASK_SPECIFIC, NaturalReader
 
+FORMAT_VERSION = 1
 PROPERTIES = ["length", "frequency"]
+CONTEXT_SIZE = 2 * len(PROPERTIES) + 5
 USUAL_FIXATION_MS = 220.0
 USUAL_FIXATED_SHARE, PRIOR_WORDS = 0.65, 20
+_ARRAYS = ("vectors", "bands_db", "channels", "word_model")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,9 @@ class Corpus:
     vectors: NDArray[np.float32]
     bands_db: NDArray[np.float32]
     """(len(words), 5, n_channels) around each reader's own mean; NaN where there is no EEG."""
+    channels: tuple[str, ...] = ()
+    word_model: str = ""
+    """The name of the language model that gave the vectors."""
 
     @classmethod
     def of(
@@ -57,6 +66,26 @@ class Corpus:
             vectors.astype(np.float32),
             np.concatenate(bands_db).astype(np.float32, copy=False),
         )
+
+    def save(self, path: Path | str) -> None:
+        arrays = {f"words/{name}": _plain(cells) for name, cells in self.words.items()}
+        arrays |= {name: np.asarray(getattr(self, name)) for name in _ARRAYS}
+        with replacing(Path(path)) as file:
+            np.savez(file, allow_pickle=False, version=FORMAT_VERSION, **arrays)
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        try:
+            with Path(path).open("rb") as stream, np.load(stream) as file:
+                if file["version"] > FORMAT_VERSION:
+                    raise AnalysisError(f"{path} was written by a later Wordlock. Update Wordlock.")
+                words = {n.removeprefix("words/"): file[n] for n in file if n.startswith("words/")}
+                vectors, bands_db, channels, model = (file[name] for name in _ARRAYS)
+        except OSError as error:
+            raise AnalysisError(f"{path} cannot be read: {error.strerror}.") from error
+        except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise AnalysisError(f"{path} is damaged, or holds no corpus of Wordlock.") from error
+        return cls(pd.DataFrame(words), vectors, bands_db, tuple(channels.tolist()), str(model))
 
     @cached_property
     def starts(self) -> NDArray[np.intp]:
@@ -98,19 +127,32 @@ class Corpus:
         n_fixated = readers.cumsum() - self.fixated + USUAL_FIXATED_SHARE * PRIOR_WORDS
         return logit(n_fixated / (readers.cumcount() + PRIOR_WORDS)).to_numpy(np.float32)
 
+    def context(self) -> NDArray[np.float32]:
+        """(n_words, CONTEXT_SIZE), all known before a word is reached: its PROPERTIES, those and
+        the first pass of the word before, whether it is the first, and the reader's habit."""
+        own = self.words[PROPERTIES].to_numpy(np.float32)
+        is_first = np.isin(np.arange(len(own)), self.starts)
+        before = np.roll(np.hstack([own, self.first_pass()]), 1, axis=0) * ~is_first[:, None]
+        return np.column_stack([own, before, is_first, self.habit()])
+
     def word_mask(self, sentences: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.repeat(sentences, self.sizes)
 
     def select(self, sentences: NDArray[np.bool_]) -> Self:
         kept = self.word_mask(sentences)
         words = self.words[kept].reset_index(drop=True)
-        return type(self)(words, self.vectors, self.bands_db[kept])
+        return replace(self, words=words, bands_db=self.bands_db[kept])
 
     def centred(self, values: NDArray) -> NDArray[np.float32]:
         """(n_words, n) around each reader's own mean, with 0 for NaN."""
         table = pd.DataFrame(values)
         means = table.groupby(self.words["participant"].to_numpy()).transform("mean")
         return (table - means).fillna(0).to_numpy(np.float32, copy=True)
+
+
+def _plain(cells: pd.Series) -> NDArray:
+    values = cells.to_numpy()
+    return values.astype(str) if values.dtype == object else values
 
 
 def _items(table: pd.DataFrame) -> NDArray[np.intp]:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from ..errors import AnalysisError
 from .baselines import SENTENCE_C, fixation_features, logistic_chances, sentence_features
 from .bundle import Networks
 from .classifier import Bert
@@ -36,6 +37,9 @@ def evaluate(
 ) -> Evaluation:
     """Without `bert` the tasks are not classified. With it, every reader must have done both."""
     folds = list(held_out(corpus.sentences, settings.folds, seed))
+    tasks = corpus.sentences["is_specific"]
+    if bert is not None and any(tasks[rows].nunique() < 2 for fold in folds for rows in fold):
+        raise AnalysisError("A fold lacks one of the tasks. Use fewer folds or more sentences.")
     is_controlled = all(drift_weights(corpus.sentences[test]) is not None for _, test in folds)
     errors_db = defaultdict(lambda: np.zeros_like(corpus.bands_db))
     chances = defaultdict(lambda: np.zeros(len(corpus.words)))
@@ -47,7 +51,7 @@ def evaluate(
         pca = BandComponents.of(seen.bands_db[seen.has_eeg], networks.autoencoder.shape["size"])
         for name, model in (("autoencoder", networks.autoencoder), ("PCA", pca)):
             errors_db[name][test_words] = model.reconstruct(unseen.bands_db) - unseen.bands_db
-        chances[LSTM][test_words] = networks.predictor.read(unseen)[0]
+        chances[LSTM][test_words] = networks.predictor.chances(unseen)
         for name, features in baselines.items():
             own = logistic_chances(features, corpus.fixated, train_words, test_words)
             chances[name][test_words] = own

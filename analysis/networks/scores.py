@@ -17,6 +17,7 @@ ALL = "words, EEG and gaze"
 ABLATIONS = {ALL: MODALITIES, "words": ("words",), "EEG": ("eeg",), "gaze": ("gaze",)}
 BERT, LOGISTIC, TIME = "BERT", "logistic regression", "time in the session"
 LSTM, LEXICAL = "LSTM", "length and frequency"
+CONTEXT = "length, frequency, the word before, and habit"
 FOLD_DEPENDENCE = 2.0
 """Each reader is tested on what was learnt from others and the other way round, so every chance
 likeness of two readers counts twice, and the variance of the mean score doubles."""

@@ -5,6 +5,7 @@ from math import nan
 
 import pandas as pd
 
+from ....stimuli.atomic import write_atomically
 from ....stimuli.errors import StimulusError
 from ....stimuli.hub import model_stamp
 from ....stimuli.vectors.names import locate_model
@@ -20,6 +21,7 @@ from .eye_movements import CONTRAST
 from .people import natural_readers
 
 TITLE = "Learned models"
+HEADERS = {"mse_db2": "MSE (dB²)", "mae_db": "MAE (dB)", "r2": "R²", "auc": "AUC"}
 MIN_READERS_A_FOLD = 2
 MIN_SENTENCES_A_TASK = 4
 
@@ -30,10 +32,10 @@ def add_networks(report: Report, group: Group) -> list[str]:
         return []
     section = report.section(TITLE)
     word_model, vectors = next(iter(group.plan.vectors.items()), ("", None))
-    corpus, bert = _classifiable(
-        section, group, Corpus.of(natural_readers(group), group.plan.words, vectors)
-    )
-    about = {"channels": group.channels, "word_model": word_model, "seed": seed}
+    corpus = Corpus.of(natural_readers(group), group.plan.words, vectors)
+    corpus = replace(corpus, channels=tuple(group.channels), word_model=word_model)
+    corpus.save(report.new_file("networks", "corpus", ".npz"))
+    corpus, bert = _classifiable(section, group, corpus)
 
     def compute() -> tuple[Evaluation, bytes]:
         # Imported here, so that a report from the cache does not wait for PyTorch.
@@ -42,12 +44,11 @@ def add_networks(report: Report, group: Group) -> list[str]:
 
         own = Bert.load(bert, settings.bert_layers) if bert else None
         evaluation = evaluate(corpus, settings, own, seed)
-        networks = replace(train_on_all(corpus, settings, own, seed), about=about)
-        return evaluation, networks.to_bytes()
+        return evaluation, train_on_all(corpus, settings, own, seed).to_bytes()
 
-    inputs = (settings, corpus.words, vectors, about, bert and model_stamp(bert))
+    inputs = (settings, corpus.words, vectors, word_model, bert and model_stamp(bert))
     evaluation, content = group.step("networks", inputs, compute)
-    report.new_file("networks", "networks", ".safetensors").write_bytes(content)
+    write_atomically(report.new_file("networks", "networks", ".safetensors"), content)
     has_others = corpus.sentences["participant"].nunique() >= settings.folds
     held = "readers and sentences" if has_others else "sentences"
     section.text(
@@ -59,14 +60,14 @@ def add_networks(report: Report, group: Group) -> list[str]:
         f"How well the LSTM variational autoencoder restores each word's band features from "
         f"{settings.eeg_share:.0%} as many numbers, beside principal components of the same size."
     )
-    section.table("autoencoder", caption, evaluation.reconstruction)
+    section.table("autoencoder", caption, evaluation.reconstruction.rename(columns=HEADERS))
     section.heading("Gaze embedding")
     caption = (
         "Predicting whether the next word is fixated in the first pass. A lower log loss is "
         "better. The two baselines are logistic regressions; habit is the reader's share of "
         "fixated words so far."
     )
-    section.table("fixation-predictor", caption, evaluation.fixations)
+    section.table("fixation-predictor", caption, evaluation.fixations.rename(columns=HEADERS))
     methods = [
         "An LSTM variational autoencoder was trained on the band features, and an LSTM to predict "
         f"the fixation of the next word. Both were tested on held-out {held}."
@@ -77,7 +78,7 @@ def add_networks(report: Report, group: Group) -> list[str]:
     return [
         *methods,
         "To classify the task of each sentence, word, EEG and gaze embeddings were projected to "
-        f"one size and passed through the first {counted(settings.bert_layers, 'layer')} of "
+        f"one size and passed through at most {counted(settings.bert_layers, 'layer')} of "
         f"{settings.bert}, which was frozen. Readers and sentences were each split into "
         f"{settings.folds} folds, and all three networks were trained without the tested fold of "
         "either."
@@ -131,7 +132,7 @@ def _add_classifier(
     if reasons:
         section.warning(" ".join([*reasons, "These accuracies are therefore not tested."]))
         table["p"] = nan
-    caption = "Balanced accuracy on single sentences with its 95% interval. Dots are readers."
+    caption = "Balanced accuracy on single sentences with its 95% interval. Small dots are readers."
     section.figure("task-accuracy", caption, draw_accuracies, table, readers)
     caption = (
         "Each row is a model trained on those inputs alone. Chance is 50%; these p-values are "
