@@ -47,11 +47,6 @@ class Health:
     """How long the disk's free space will last."""
     alarms: tuple[Alarm, ...] = ()
 
-    @property
-    def must_hold(self) -> bool:
-        """Whether words shown now would go unrecorded."""
-        return any(alarm.name in HOLDING_ALARMS for alarm in self.alarms)
-
 
 class Alarms:
     """An alarm starts at once and ends only after a calm spell, so a flicker is one alarm."""

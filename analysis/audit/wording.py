@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...hardware.status import FAULT_ADVICE
 from ..quality.faults import CAP_WORDING
 from ..quality.summary import BAD_SHARE
+from ..report.wording import counted
 from .measure import Audit, Delays
 
 MAX_RATE_ERROR = 0.002
@@ -19,7 +20,7 @@ def describe(audit: Audit) -> dict[str, str]:
     late = [f"{s.name} by {s.late_ms:.0f} ms" for s in audit.late_screens]
     bad = [f"{name} ({fault})" for name, fault in audit.bad_channels.items()]
     lines = {
-        "Samples": f"{audit.n_samples:,} of {_counted(audit.n_channels, 'channel')}, "
+        "Samples": f"{audit.n_samples:,} of {counted(audit.n_channels, 'channel')}, "
         f"over {audit.duration_s:,.1f} s",
         "Rate": f"{audit.true_rate_hz:.3f} Hz "
         f"(nominal {audit.nominal_rate_hz:g}, {error_ppm:+,} ppm)",
@@ -58,9 +59,9 @@ def _loss_warnings(audit: Audit) -> Iterator[str]:
     if damage.n_skipped_bytes:
         yield f"The file is damaged: {damage.n_skipped_bytes:,} bytes were skipped."
     if audit.n_spoiled_samples:
-        yield f"{_counted(audit.n_spoiled_samples, 'sample')} cannot be read from the disk."
+        yield f"{counted(audit.n_spoiled_samples, 'sample')} cannot be read from the disk."
     if audit.gaps:
-        yield f"{audit.missing_s:,.3f} s of EEG is missing, in {_counted(len(audit.gaps), 'gap')}."
+        yield f"{audit.missing_s:,.3f} s of EEG is missing, in {counted(len(audit.gaps), 'gap')}."
 
 
 def _timing_warnings(audit: Audit) -> Iterator[str]:
@@ -79,7 +80,7 @@ def _timing_warnings(audit: Audit) -> Iterator[str]:
             "probably stamped on different clocks. None was moved."
         )
     elif audit.n_markers_outside:
-        yield f"{_counted(audit.n_markers_outside, 'marker')} came before or after the EEG."
+        yield f"{counted(audit.n_markers_outside, 'marker')} came before or after the EEG."
     for delays, what, advice in (
         (audit.triggers, "trigger", "Check the cable and the codes."),
         (audit.photodiode, "flash", "Check that the photodiode covers its patch."),
@@ -92,7 +93,7 @@ def _timing_warnings(audit: Audit) -> Iterator[str]:
                 f"{delays.n_expected:,} markers. Those are timed like their neighbours."
             )
     if late := audit.late_screens:
-        yield f"{_counted(len(late), 'screen')} came late: {_listed([s.name for s in late])}."
+        yield f"{counted(len(late), 'screen')} came late: {_listed([s.name for s in late])}."
 
 
 def _signal_warnings(audit: Audit) -> Iterator[str]:
@@ -120,10 +121,6 @@ def _delay_text(delays: Delays, relation: str) -> str:
 
 def _share(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _listed(items: Sequence[str], most: int = _MAX_LISTED) -> str:

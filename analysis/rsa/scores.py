@@ -81,18 +81,6 @@ def rsa_patch_scores(
     return ranked.score(batches).reshape(-1, *patches.shape)
 
 
-def channel_mean(eeg: Any) -> np.ndarray:
-    """(n_items, 1, n_times): the mean over channels, refused where the reference cancels it."""
-    data = epoch_array(eeg)
-    mean = data.mean(axis=1, keepdims=True, dtype=np.float64)
-    if mean.std() <= 100 * ROUNDING * data.std():
-        raise AnalysisError(
-            "After an average reference the mean of all channels is zero, so it holds only "
-            "rounding error. Compare channel × time patterns, or average fewer channels."
-        )
-    return mean
-
-
 class RankedModels:
     """Models' ranked similarities, with the nuisance models partialled out."""
 

@@ -37,10 +37,6 @@ class Job:
         return self.root / "recordings"
 
     @property
-    def private_dir(self) -> Path:
-        return self.root / "private"
-
-    @property
     def cache(self) -> StepCache:
         return StepCache(self.results_dir / "cache")
 

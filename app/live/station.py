@@ -78,8 +78,6 @@ class Station:
             except BaseException:
                 self._acquisition.close()
                 raise
-            for name in self._progress.state.bad_channels:
-                self._online.set_bad(name, True)
             self._online.start()
         self.switchboard = Switchboard(self._serve)
 

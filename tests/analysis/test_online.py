@@ -1,6 +1,5 @@
 """The live epochs and running results, from arrays and from a real acquisition."""
 
-import time
 from dataclasses import replace
 from itertools import pairwise
 
@@ -27,6 +26,7 @@ from wordlock.hardware.settings import AmplifierSettings
 from wordlock.hardware.sources.address import create_source
 from wordlock.hardware.stream import Channel
 
+from ..waiting import wait_until
 from .causal_epochs import causal_epochs_uv
 from .planted_faults import plant
 from .simulated_eeg import simulate_reading
@@ -196,10 +196,8 @@ def acquisition():
 
 
 def wait_for_samples(acquisition, n_more):
-    n_wanted, deadline_s = acquisition.ring.n_written + n_more, time.monotonic() + 60
-    while acquisition.ring.n_written < n_wanted:
-        assert time.monotonic() < deadline_s
-        time.sleep(0.02)
+    n_wanted = acquisition.ring.n_written + n_more
+    wait_until(lambda: acquisition.ring.n_written >= n_wanted)
 
 
 def test_the_threads_epochs_follow_from_the_recording_alone(acquisition, tmp_path):

@@ -16,7 +16,7 @@ from scipy.spatial.distance import cosine, pdist
 from wordlock.analysis import Patches, SharedWords, class_cosines, rsa_patch_scores, rsa_scores
 from wordlock.analysis.errors import AnalysisError
 from wordlock.analysis.rsa.ranks import pair_ranks
-from wordlock.analysis.rsa.scores import channel_mean, rsa_model_scores
+from wordlock.analysis.rsa.scores import rsa_model_scores
 
 from .references import plain_rsa
 
@@ -142,13 +142,6 @@ def test_memory_does_not_grow_with_the_number_of_times(rng):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < min(1.1 * peaks[0], 300e6)
-
-
-def test_the_channel_mean_is_refused_after_an_average_reference(rng):
-    data = rng.standard_normal((10, 8, 20), np.float32)
-    assert_allclose(channel_mean(data)[:, 0], data.mean(axis=1), atol=1e-6)
-    with pytest.raises(AnalysisError, match="average reference"):
-        channel_mean(data - data.mean(axis=1, keepdims=True))
 
 
 @pytest.mark.parametrize(

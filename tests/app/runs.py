@@ -11,7 +11,8 @@ from wordlock.app.live.launch import next_state, running_ticket, state_now
 from wordlock.app.live.link import Link
 from wordlock.app.study.templates import create_study
 
-PATIENCE_S = 120
+from ..waiting import PATIENCE_S, wait_until
+
 TEXTS = "id,text\nfirst,Seven wombats quietly juggled marmalade.\nsecond,I fixed my bicycle\n"
 
 
@@ -29,14 +30,6 @@ def small_study(root, **reading):
         path.unlink()
     (study.materials_dir / "texts.csv").write_text(TEXTS)
     return study
-
-
-def wait_for(condition):
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "it never happened"
-        time.sleep(0.02)
-    return result
 
 
 def press(key):
@@ -60,7 +53,7 @@ class Run:
             with suppress(ConnectionError):
                 return (found := running_ticket(self._study.root)) and self._if_ours(found)
 
-        self.ticket = wait_for(ticket)
+        self.ticket = wait_until(ticket)
 
     def _if_ours(self, ticket):
         self.link = Link.connect(ticket)
@@ -80,7 +73,7 @@ class Run:
             assert condition(self.state) or self.state.phase != "ended", self.output
             return condition(self.state)
 
-        wait_for(holds)
+        wait_until(holds)
         self._note_children()
         return self.state
 
@@ -93,7 +86,7 @@ class Run:
                         return child
             return None
 
-        return wait_for(found)
+        return wait_until(found)
 
     def finish(self):
         """The exit status, once no process of the run is left."""

@@ -22,8 +22,9 @@ from wordlock.hardware.sources.actiview_wire import Layout
 from wordlock.hardware.sources.address import create_source
 from wordlock.hardware.sources.naming import name_channels
 
-from ..hardware.sources.rigs import PATIENCE_S, acquiring, load_streams, unique_name, wait_until
+from ..hardware.sources.rigs import PATIENCE_S, acquiring, load_streams, unique_name
 from ..hardware.sources.test_replay import write_ramp
+from ..waiting import wait_until
 
 PAGE = (Path(__file__).parents[2] / "docs" / "amplifiers.md").read_text(encoding="utf-8")
 needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

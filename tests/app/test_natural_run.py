@@ -12,7 +12,8 @@ from wordlock.app.live.messages import Gaze, Watch
 from wordlock.hardware.recording.visits import find_visits
 
 from ..analysis.gaze.studies import natural_study, table
-from .runs import press, running, wait_for
+from ..waiting import wait_until
+from .runs import press, running
 
 
 def test_a_live_run_ends_in_scan_paths_over_the_text(tmp_path):
@@ -35,7 +36,7 @@ def test_a_live_run_ends_in_scan_paths_over_the_text(tmp_path):
         assert state.notes[0].startswith("Validation: ")
         with Link.connect(run.ticket) as console:
             console.send(Watch())
-            wait_for(lambda: any(isinstance(message, Gaze) for message in console.receive()))
+            wait_until(lambda: any(isinstance(message, Gaze) for message in console.receive()))
         time.sleep(4)
         with mss.MSS() as screen:
             ink = np.array(screen.grab(screen.monitors[0]))[..., :3].min(axis=2) > 160

@@ -16,7 +16,8 @@ from wordlock.hardware.emulators.base import free_port
 from wordlock.hardware.recording.visits import find_visits, live_epochs_path
 
 from ..analysis.causal_epochs import causal_epochs_uv
-from .runs import press, running, small_study, wait_for
+from ..waiting import wait_until
+from .runs import press, running, small_study
 
 FIRST = ["Seven", "wombats", "quietly", "juggled", "marmalade."]
 SECOND = ["I", "fixed", "my", "bicycle"]
@@ -114,14 +115,14 @@ def test_a_run_survives_its_console_its_presenter_and_its_command(tmp_path):
         console.suspend()
         read_on(run, FIRST[:2])
         console.kill()
-        wait_for(lambda: "wordlock monitor" in run.output)
+        wait_until(lambda: "wordlock monitor" in run.output)
         read_on(run, FIRST[2:] + SECOND[:1])
 
         run.child("run_presenter").kill()
         run.until(lambda state: state.phase == "interrupted")
         (visit,) = find_visits(study.recordings_dir)
         n_samples = read_raw(visit.paths[0]).n_times
-        wait_for(lambda: read_raw(visit.paths[0]).n_times > n_samples)
+        wait_until(lambda: read_raw(visit.paths[0]).n_times > n_samples)
 
         station = run.child("run_station")
         run.child("run_console").kill()

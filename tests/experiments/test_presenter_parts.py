@@ -1,6 +1,5 @@
 import os
 import sys
-import time
 from collections import deque
 from types import SimpleNamespace
 
@@ -18,19 +17,14 @@ from wordlock.experiments.schedule import Screen
 from wordlock.experiments.settings import DisplaySettings, ExperimentSettings, ResponseSettings
 from wordlock.stimuli.materials import Question
 
+from ..waiting import wait_until
+
 SIZE_PX = (1920, 1080)
 
 
 def ink(text, right_to_left=False, **display):
     typesetter = Typesetter(DisplaySettings(**display), SIZE_PX, right_to_left)
     return np.asarray(typesetter.render(typesetter.word(text)))[..., 0] > 160
-
-
-def wait_for(condition):
-    deadline_s = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.01)
 
 
 def test_sizes_follow_the_visual_angle():
@@ -98,10 +92,10 @@ def test_a_button_box_gives_its_presses_and_notices_being_unplugged():
     presses = deque()
     box = ButtonBox(ResponseSettings(button_port=os.ttyname(computer_end)), presses)
     os.write(box_end, b"2\x001")
-    wait_for(lambda: len(presses) == 2)
+    wait_until(lambda: len(presses) == 2)
     assert [press.value for press in presses] == ["1", "0"]
     os.close(box_end)
-    wait_for(lambda: box.unplugged)
+    wait_until(lambda: box.unplugged)
     box.close()
     os.close(computer_end)
 

@@ -14,7 +14,8 @@ from wordlock.hardware.ring import RingBuffer
 from wordlock.hardware.sources.address import create_source
 from wordlock.hardware.stream import Block, Channel, StreamInfo
 
-from .sources.rigs import acquiring, alarms_of, emulated, load_streams, wait_until
+from ..waiting import wait_until
+from .sources.rigs import acquiring, alarms_of, emulated, load_streams, must_hold
 
 STREAM = StreamInfo("Amp", 250, (Channel("Cz"), Channel("Pz")))
 
@@ -71,7 +72,7 @@ def test_a_full_disk_holds_the_run_and_loses_nothing_if_space_is_freed(tmp_path,
     ):
         patch.setattr(DurableFile, "append", refuse)
         wait_until(lambda: "No space left" in alarms_of(acquisition).get("disk_full", ""))
-        assert acquisition.health().must_hold
+        assert must_hold(acquisition)
     recorded = noise.to_counts(load_streams(tmp_path / "run.xdf")["EEG"]["time_series"])
     assert np.array_equal(recorded, noise.counts[: acquisition.ring.n_written])
 
@@ -98,7 +99,7 @@ def test_a_crashing_driver_raises_an_alarm_and_the_file_is_whole(tmp_path):
     with acquiring(source, tmp_path / "run.xdf") as acquisition:
         source.read = lambda _: 1 / 0
         wait_until(lambda: "ZeroDivisionError" in alarms_of(acquisition).get("failure", ""))
-        assert acquisition.health().must_hold
+        assert must_hold(acquisition)
     eeg = load_streams(tmp_path / "run.xdf")["EEG"]
     assert len(eeg["time_series"]) == acquisition.ring.n_written
 

@@ -21,7 +21,8 @@ from wordlock.hardware.triggers.boxes import NoBox, open_trigger_box
 from wordlock.hardware.triggers.codes import code_for, codebook
 from wordlock.hardware.triggers.probe import check_triggers
 
-from .sources.rigs import PATIENCE_S, acquiring, wait_until
+from ..waiting import wait_until
+from .sources.rigs import PATIENCE_S, acquiring
 
 BIOSEMI = StreamInfo("BioSemi", 2048, (Channel("Status", "stim"),), "biosemi")
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")

@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -21,17 +20,12 @@ from wordlock.hardware.recording.reader import open_recording
 from wordlock.hardware.recording.writer import Recorder
 from wordlock.hardware.stream import Block, Channel, StreamInfo
 
+from ...waiting import wait_until
+
 STREAM = StreamInfo("small", 50, (Channel("Cz"), Channel("Pz")))
 SAMPLES = np.arange(1.5, 2001, dtype=np.float32).reshape(1000, 2)
 TIMES_S = 100 + np.arange(1000) / 50
 PACKET = 10
-
-
-def wait_until(condition):
-    deadline_s = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.01)
 
 
 def write(recorder, start, stop):

@@ -1,7 +1,6 @@
 """The far side of every kind of source, each sending values that it remembers."""
 
 import threading
-import time
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import pyxdf
 
 from wordlock.hardware.acquisition import Acquisition
 from wordlock.hardware.emulators.create import create_emulator
+from wordlock.hardware.health import HOLDING_ALARMS
 from wordlock.hardware.lsl import now_s
 from wordlock.hardware.settings import AmplifierSettings
 from wordlock.hardware.sources.address import create_source
@@ -22,12 +22,8 @@ BIOSEMI_STEP_UV = 1 / 32
 PATIENCE_S = 30
 
 
-def wait_until(condition):
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "waited in vain"
-        time.sleep(0.01)
-    return result
+def must_hold(acquisition):
+    return not alarms_of(acquisition).keys().isdisjoint(HOLDING_ALARMS)
 
 
 def unique_name():

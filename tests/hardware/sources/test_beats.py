@@ -17,7 +17,8 @@ from wordlock.hardware.sources.address import create_source
 from wordlock.hardware.sources.beats_wire import FrameError, decode_packet, take_frame
 from wordlock.hardware.sources.reconnecting import Reconnecting
 
-from .rigs import BEATS_STEP_UV, PATIENCE_S, acquiring, wait_until
+from ...waiting import wait_until
+from .rigs import BEATS_STEP_UV, PATIENCE_S, acquiring
 
 # Written out from the protocol, not by the emulator.
 BODY = (

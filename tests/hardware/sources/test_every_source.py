@@ -13,7 +13,8 @@ from wordlock.hardware.errors import HardwareError
 from wordlock.hardware.lsl import now_s
 from wordlock.hardware.sources.address import create_source
 
-from .rigs import acquiring, load_streams, rig_of, wait_until
+from ...waiting import wait_until
+from .rigs import acquiring, load_streams, rig_of
 
 
 def listening():

@@ -11,7 +11,8 @@ from numpy.testing import assert_array_equal
 from wordlock.hardware.emulators.faults import Faults
 from wordlock.hardware.recording.reader import open_recording
 
-from .rigs import acquiring, emulated, load_streams, wait_until
+from ...waiting import wait_until
+from .rigs import acquiring, emulated, load_streams, must_hold
 
 FAULTS = {
     "fragments": Faults(fragment_bytes=61),
@@ -34,8 +35,8 @@ def record(device, faults, path):
     ):
 
         def has_run_its_course():
-            held.add(acquisition.health().must_hold)
-            is_calm = not acquisition.health().must_hold
+            held.add(must_hold(acquisition))
+            is_calm = not must_hold(acquisition)
             return is_calm and noise.times_s[-1] - noise.times_s[0] > LENGTH_S
 
         wait_until(has_run_its_course)

@@ -16,6 +16,7 @@ from wordlock.hardware.sources.foreign_clock import StampCheck
 from wordlock.hardware.status import TriggerFinder, status_faults
 from wordlock.hardware.stream import Block
 
+from ...waiting import wait_until
 from .rigs import (
     PATIENCE_S,
     Noise,
@@ -25,7 +26,6 @@ from .rigs import (
     lsl_outlet,
     pushing,
     unique_name,
-    wait_until,
 )
 
 CZ = [("Cz", "EEG", "uV")]
