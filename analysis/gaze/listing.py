@@ -18,7 +18,7 @@ FIXATION_COLUMNS = ["text_id", "position", "word", "viewing", "task", "part"]
 FIXATION_COLUMNS += ["onset_s", "duration_ms", "x_px", "y_px", "pupil"]
 
 
-def word_table(paths: ScanPaths) -> pd.DataFrame:
+def measure_listing(paths: ScanPaths) -> pd.DataFrame:
     return tidy(reading_measures(paths), WORD_COLUMNS)
 
 
@@ -39,7 +39,7 @@ def list_gaze(
         raise AnalysisError(f"There is no {path}. Name a study, or an XDF, ASC or ZuCo file.")
     if eeg and kind != ".asc":
         raise AnalysisError("--eeg aligns an EyeLink ASC file. Other files hold their own EEG.")
-    table_of = fixation_listing if by_fixation else word_table
+    table_of = fixation_listing if by_fixation else measure_listing
     if path.is_dir():
         return _study_table(path, table_of, tell)
     if kind == ".mat":

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _INTERVAL_S = 0.1
 
 
-class Feed(Protocol):
+class AcquiredData(Protocol):
     """The part of an `Acquisition` that is read here."""
 
     @property
@@ -36,7 +36,7 @@ class OnlineThread:
 
     def __init__(
         self,
-        acquisition: Feed,
+        acquisition: AcquiredData,
         stream: StreamInfo,
         settings: OnlineSettings,
         mains_hz: float,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...experiments.simulation.eyes import Eyes
-from ...experiments.simulation.natural import NaturalReader
+from ...experiments.simulation.natural import SimulatedNaturalReader
 from ...experiments.simulation.reader import SimulatedReader
 from ...experiments.simulation.responses import Lexicon
 from ...hardware.emulators.create import create_emulator
@@ -34,7 +34,7 @@ def emulated_reader(
     stream = name_channels(emulator.stream, amplifier)
     channels = [channel for channel in stream.channels if channel.kind != "stim"]
     brain = channels, stream.rate_hz, lexicon, seed, effect, amplifier.mains_hz
-    reader = NaturalReader(*brain, eyes) if eyes else SimulatedReader(*brain)
+    reader = SimulatedNaturalReader(*brain, eyes) if eyes else SimulatedReader(*brain)
     with ExitStack() as stack:
         inlet = stack.enter_context(closing(MarkerInlet(marker_stream)))
         tracker = None

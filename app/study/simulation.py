@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ...experiments.simulation.eyes import Eyes
-from ...experiments.simulation.natural import NaturalReader, play_to_eyes
+from ...experiments.simulation.natural import SimulatedNaturalReader, play_to_eyes
 from ...experiments.simulation.offline import play_offline, record_offline
 from ...experiments.simulation.reader import SimulatedReader
 from ...experiments.simulation.responses import Lexicon
@@ -38,7 +38,7 @@ def simulate_study(
         brain = stream.channels, stream.rate_hz, lexicon, own_seed, effect
         if schedule.has_sentences:
             eyes = Eyes(schedule, settings, lexicon, own_seed, effect)
-            reader = NaturalReader(*brain, settings.amplifier.mains_hz, eyes)
+            reader = SimulatedNaturalReader(*brain, settings.amplifier.mains_hz, eyes)
             playback = play_to_eyes(schedule, settings, settings.triggers, eyes, rng)
         else:
             reader = SimulatedReader(*brain, settings.amplifier.mains_hz)

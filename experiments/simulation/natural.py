@@ -28,7 +28,7 @@ SEARCH_THETA_UV = 5.0
 SEARCH_GAMMA_UV = 2.0
 
 
-class NaturalReader(SimulatedReader):
+class SimulatedNaturalReader(SimulatedReader):
     """Each fixation evokes the response to its word. Its eyes must be shown the markers too."""
 
     def __init__(
