@@ -33,7 +33,8 @@ def reference_channels(reference: str, names: Sequence[str]) -> list[str]:
             return [present[name] for name in pair]
     raise AnalysisError(
         "No channels are called M1 and M2, TP9 and TP10, or the like. Name the mastoids in "
-        '[cleaning], as in reference = "EX1, EX2", or set reference = "average".'
+        'study.toml, as in rename_channels = { EX1 = "M1", EX2 = "M2" } under [amplifier]. For '
+        'EEG that is already recorded, set reference = "EX1, EX2" or "average" under [cleaning].'
     )
 
 

@@ -138,10 +138,12 @@ def check_condition_names(plan: Plan) -> Iterator[Finding]:
     }
     for setting, names in named.items():
         if unknown := [name for name in names if name not in known]:
+            is_pair = setting.startswith("contrasts")
+            form = " The second of a pair is subtracted from the first." if is_pair else ""
             yield Finding(
                 "problem",
                 f"{setting} in study.toml names {listed(unknown)}, but the materials' conditions "
-                f"are: {listed(known) or 'none'}. Correct or remove it.",
+                f"are: {listed(known) or 'none'}. Correct or remove it.{form}",
             )
 
 

@@ -23,7 +23,8 @@ def command(
     from ..shell import quoted
     from ..study.templates import create_study
 
-    create_study(folder, template, {"materials": {"language": language.lower()}})
+    changes = {"title": folder.absolute().name, "materials": {"language": language.lower()}}
+    create_study(folder, template, changes)
     print(
         f"Made the study {folder}.\n"
         f"  1. Put your own materials in {folder / 'materials'}, in place of the samples.\n"

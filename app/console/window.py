@@ -137,7 +137,9 @@ class Console(QWidget):
         self.notes.setVisible(scene.controllable)
         self.health.start(welcome)
         if welcome.stream is None:
-            self._placeholder.setText("Another program records the EEG. Watch the signal there.")
+            self._placeholder.setText(
+                "Another program records the EEG. Start its recording before you press Start here."
+            )
         elif self.views is None:
             self.views = SignalViews(scene, welcome.stream, self._link.send)
             self._layout.replaceWidget(self._placeholder, self.views)

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...stimuli.tables import as_numbers, find_column
 from .scalp import CENTRO_PARIETAL, OCCIPUT, VERTEX, Scalp
 
 RESPONSE_S = 0.8
+MIN_CLOZE = 0.01
 N_PATTERN_DIMENSIONS = 10
 N400_MEAN_UV = -2.0
 N400_UV_PER_SD = -2.5
@@ -32,7 +34,7 @@ class Lexicon:
     @classmethod
     def from_words(cls, words: pd.DataFrame, vectors: NDArray | None = None) -> "Lexicon":
         """`words` may have a `surprisal` column; `vectors` has a row a word, NaN if unknown."""
-        surprisal = np.asarray(words.get("surprisal", np.zeros(len(words))), dtype=float)
+        surprisal = _surprisal(words)
         known = np.isfinite(surprisal)
         surprisal_sd = np.zeros(len(words))
         if known.any() and (spread := surprisal[known].std()) > 0:
@@ -43,6 +45,18 @@ class Lexicon:
             meaning[known, : scores.shape[1]] = scores
         ids = zip(words["text_id"], words["position"], strict=True)
         return cls({word: row for row, word in enumerate(ids)}, surprisal_sd, meaning)
+
+
+def _surprisal(words: pd.DataFrame) -> NDArray:
+    """The model's or, with no model of the language, that of the targets' cloze values."""
+    if "surprisal" in words:
+        return words["surprisal"].to_numpy(float)
+    name = find_column(words.columns, "cloze")
+    cloze = as_numbers(words[name]) if name and "target" in words else None
+    if cloze is None or not cloze.max() > 0:
+        return np.zeros(len(words))
+    nats = -np.log((cloze / cloze.max()).clip(lower=MIN_CLOZE))
+    return nats.where(words["target"]).to_numpy(float)
 
 
 def _principal_scores(vectors: NDArray) -> NDArray:

@@ -9,6 +9,9 @@ from ..settings import AmplifierSettings
 from ..stream import StreamInfo
 from .options import suggest
 
+# An external electrode that is given one of these names is EEG, and so is watched for faults.
+MASTOID_NAMES = ("M1", "M2", "LM", "RM", "TP9", "TP10")
+
 
 def with_positions(stream: StreamInfo) -> StreamInfo:
     return replace(stream, channels=tuple(apply_montage(stream.channels)))
@@ -27,6 +30,7 @@ def study_layout(stream: StreamInfo, settings: AmplifierSettings) -> Layout:
     ]
     # The source's kinds stand; a new name, such as VEOG, may suggest another.
     kept = {c.name: c.kind for c in stream.channels if c.name not in settings.rename_channels}
+    kept |= {n: "eeg" for n in settings.rename_channels.values() if n.upper() in MASTOID_NAMES}
     layout = lay_out_channels(
         declared,
         names=settings.channel_names,

@@ -177,3 +177,9 @@ def test_topics_and_doubtful_questions_are_listed_and_a_missing_model_is_a_probl
     assert "no file of word vectors no.vec" in said(study, "models", "problem")
     assert "“Where was the ship going?”" in said(study, "models", "warning")
     assert re.search(r"Topics of bees: .*\bbee\b", said(study, "models", "note"))
+
+
+def test_missing_mastoids_are_found_before_anyone_is_recorded(tmp_path):
+    amplifier = {"source": "emulator://biosemi?channels=128&rate=256"}
+    study = create_study(tmp_path, "n400", {"amplifier": amplifier})
+    assert "rename_channels" in said(study, "equipment", "problem")

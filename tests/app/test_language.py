@@ -10,6 +10,7 @@ from wordlock.app.study.folder import open_study
 from wordlock.app.study.language import english_wording
 from wordlock.app.study.templates import create_study
 from wordlock.experiments.presenter.pictures import full_text
+from wordlock.experiments.simulation.responses import Lexicon
 from wordlock.stimuli.features.lexical import language_doubt
 
 ITEMS = [
@@ -49,6 +50,8 @@ def test_a_german_list_needs_only_its_language_set(tmp_path):
     assert "Weiter mit LEERTASTE" in full_text(schedule.screens[0], study.settings)
     assert english_wording(study.settings.wording) == []
     assert "gpt2" not in study.settings.models.model_dump_json()
+    surprise = Lexicon.from_words(schedule.words).surprisal_sd[targets.index]
+    assert list(surprise > 0) == list(targets["condition"] == "anomal")
 
 
 def test_own_wording_and_models_stay_and_english_ones_are_named(tmp_path):

@@ -90,6 +90,11 @@ def make_plan(job: Job, words: pd.DataFrame, n_people: int, with_models: bool = 
         words[name] = _flags(words[name], "yes or no")
     used = [*settings.predictors, *settings.nuisance, *settings.word_sets]
     notes = [n for n in notes if not n.startswith("Left out") or any(name in n for name in used)]
+    if "surprisal" in used and "surprisal" not in words and job.materials.language != "en":
+        notes.append(
+            "Surprisal is left out, since the default model knows English only. Name a model of "
+            "the texts' language as surprisal under [models]."
+        )
     models = job.labelled_models() if with_models else {}
     vectors = {label: word_vectors(words, model) for label, model in models.items()}
     return Plan(

@@ -15,7 +15,8 @@ from wordlock.hardware.errors import HardwareError
 from wordlock.hardware.sources.actiview_wire import Layout, count_channels, decode_counts
 from wordlock.hardware.sources.address import create_source
 
-from .rigs import PATIENCE_S, acquiring, alarms_of, wait_until
+from ...waiting import wait_until
+from .rigs import PATIENCE_S, acquiring, alarms_of
 
 # Written out from the protocol, not by the emulator: two electrodes, an EX and a Mk2's status.
 BYTES = bytes.fromhex("010000 ffffff 200000 00ff98   ffff7f 000080 563412 caff98")
@@ -148,15 +149,15 @@ def test_the_study_names_types_and_places_the_channels():
     study = {
         "montage": "biosemi64",
         "rename_channels": {"EX1": "M1", "EX3": "VEOG"},
-        "channel_types": {"M1": "eeg"},
+        "channel_types": {"EX4": "emg"},
         "photodiode_channel": "EX8",
     }
     with acquiring("emulator://biosemi?channels=64", **study) as acquisition:
         channels = {channel.name: channel for channel in acquisition.stream.channels}
     assert list(channels)[:2] == ["Fp1", "AF7"]
     assert channels["Fp1"].position_m[1] > 0.07
-    kinds = [channels[name].kind for name in ("M1", "EX2", "VEOG", "EX8", "Status")]
-    assert kinds == ["eeg", "misc", "eog", "misc", "stim"]
+    kinds = [channels[name].kind for name in ("M1", "EX2", "VEOG", "EX4", "EX8", "Status")]
+    assert kinds == ["eeg", "misc", "eog", "emg", "misc", "stim"]
 
 
 def test_the_largest_system_is_taken():
