@@ -1,5 +1,6 @@
 """The `wordlock` command: gathers the subcommands and turns errors into one sentence."""
 
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -9,6 +10,9 @@ import typer
 from . import commands
 from .errors import USER_ERRORS, describe_error
 from .shell import print_in_utf8
+
+INTERRUPTED = 130
+"""The shell's exit status for Ctrl-C, into which Typer turns a KeyboardInterrupt."""
 
 
 def build_cli() -> typer.Typer:
@@ -39,3 +43,18 @@ def main() -> None:
     except USER_ERRORS as error:
         print(f"Error: {describe_error(error)}", file=sys.stderr)
         sys.exit(1)
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if isinstance(stop, SystemExit) and stop.code != INTERRUPTED:
+            raise
+        print("Stopped by Ctrl-C.", file=sys.stderr)
+        sys.exit(INTERRUPTED)
+    finally:
+        _flush_output()
+
+
+def _flush_output() -> None:
+    """Left to Python's exit, a reader that has gone (`| head`) would cause an error message."""
+    try:
+        print(end="", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,7 @@
 """Runs one function for each participant: here, on local cores, or on a Dask cluster."""
 
 import multiprocessing
+import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -72,7 +73,13 @@ def _on_cores(
     work: Callable[[Any], Any], tasks: Mapping[str, object], jobs: int
 ) -> Iterator[tuple[str, Any]]:
     n_processes = min(jobs, len(tasks), MAX_ON_WINDOWS if sys.platform == "win32" else jobs)
-    pool = ProcessPoolExecutor(n_processes, multiprocessing.get_context("spawn"))
+    pool = ProcessPoolExecutor(
+        n_processes,
+        multiprocessing.get_context("spawn"),
+        # Ctrl-C reaches the workers too, and each would print a traceback. They are ended below.
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
     others = set(multiprocessing.active_children())
     lost = []
     try:

@@ -1,8 +1,10 @@
+import os
 import subprocess
 import sys
 
 import pytest
 
+from wordlock.app import cli
 from wordlock.app.study.templates import create_study
 
 HEAVY = {"torch", "PyQt6", "psychopy", "numpy", "pandas", "mne", "pydantic"}
@@ -44,3 +46,23 @@ def test_a_missing_file_is_named(wordlock, tmp_path):
     error = wordlock("simulate", study.root, "--participants", 1, fails=True).stderr
     assert "texts" in error
     assert error.count("\n") == 1
+
+
+def test_ctrl_c_gets_one_line(monkeypatch, capsys):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("wordlock.app.study.templates.create_study", interrupted)
+    monkeypatch.setattr(sys, "argv", ["wordlock", "new", "study"])
+    with pytest.raises(SystemExit, match="130"):
+        cli.main()
+    assert capsys.readouterr().err == "Stopped by Ctrl-C.\n"
+
+
+def test_a_closed_pipe_gets_no_message(monkeypatch, tmp_path):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    command = [sys.executable, "-m", "wordlock.app", "new", tmp_path / "study"]
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        assert not subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE).stderr
