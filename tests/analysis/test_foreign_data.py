@@ -9,6 +9,7 @@ from scipy import stats
 from wordlock.analysis.errors import AnalysisError
 from wordlock.analysis.report import builder
 from wordlock.analysis.report.findings import holm
+from wordlock.app.commands.analyze import analyze_path
 from wordlock.app.errors import StudyError
 
 from .analyzed import analyze, documented
@@ -55,6 +56,9 @@ def test_real_priming_epochs_show_their_n400(data_dir, tmp_path):
     assert row.t == pytest.approx(stats.ttest_ind(*means_uv).statistic, rel=1e-4)
     assert row.difference_uv == pytest.approx(means_uv[0].mean() - means_uv[1].mean(), rel=1e-4)
     assert "across trials" in results.page
+    assert "cue or association, name that column with --column" in results.page
+    with pytest.raises(AnalysisError, match="holds numbers"):
+        analyze_path(path, "FAS", out=tmp_path / "out")
     assert "simulated" not in results.page
 
 

@@ -28,6 +28,11 @@ def standard_events(
             else "It has no metadata."
         )
         raise AnalysisError(f"{where} has no column '{column}'. {present}")
+    if word_column and frame[word_column].dtype.kind == "f" and (frame[word_column] % 1).any():
+        raise AnalysisError(
+            f"The column '{word_column}' of {where} holds numbers, and --column names the words. "
+            "To test a number, list it in predictors under [analysis] in a --settings file."
+        )
     events = frame.rename(columns={name: f"{name}_of_file" for name in OURS})
     own = _texts(events["condition"]) if "condition" in events else None
     events["condition"] = own if own is not None and any(own) else list(names)

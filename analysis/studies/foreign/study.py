@@ -12,6 +12,7 @@ from ....stimuli.vectors.words import fetch
 from ...errors import AnalysisError
 from ...settings import CleaningSettings
 from ..job import Job
+from ..reading.reader import MAX_CONDITIONS
 from ..reading.study import analyze_words
 from ..source import Source
 from .continuous import ContinuousVisit, bids_visits, single_recording
@@ -60,8 +61,24 @@ def described_words(job: Job, sources: list[Source]) -> tuple[pd.DataFrame, bool
             with_models = False
             notes.append(f"The EEG was not compared with a language model. {error}")
         words = _with_features(job, words, with_models, notes)
+    elif columns := _text_columns(sources):
+        notes.append(
+            "No column is named 'word', so no words were analysed. If the words are in "
+            f"{' or '.join(columns)}, name that column with --column."
+        )
     words.attrs["notes"] = notes
     return words, with_models
+
+
+def _text_columns(sources: list[Source]) -> list[str]:
+    """The columns that differ from trial to trial as words do, unlike conditions."""
+    found = (
+        name
+        for source in sources
+        for name, cells in source.words.items()
+        if pd.api.types.is_string_dtype(cells.dropna()) and cells.nunique() > MAX_CONDITIONS
+    )
+    return list(dict.fromkeys(map(str, found)))
 
 
 def find_sources(
