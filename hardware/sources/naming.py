@@ -7,7 +7,7 @@ from ..errors import HardwareError
 from ..montages import apply_montage
 from ..settings import AmplifierSettings
 from ..stream import StreamInfo
-from .options import suggest
+from ..suggestions import suggest
 
 # An external electrode that is given one of these names is EEG, and so is watched for faults.
 MASTOID_NAMES = ("M1", "M2", "LM", "RM", "TP9", "TP10")

@@ -23,7 +23,7 @@ from wordlock.hardware.emulators.create import create_emulator
 from wordlock.hardware.recording.reader import open_recording
 from wordlock.hardware.settings import AmplifierSettings
 
-from .runs import wait_for
+from ..waiting import wait_until
 
 pytestmark = pytest.mark.skipif(not shutil.which("xdotool"), reason="needs xdotool to find windows")
 RATE_HZ = 2048
@@ -44,15 +44,15 @@ def test_a_console_that_freezes_for_10_s_and_is_killed_costs_no_sample_and_no_co
 
         def command(action, phase):
             link.send(Command(action))
-            wait_for(lambda: (state := next_state(link, 0.1)) and state.phase == phase)
+            wait_until(lambda: (state := next_state(link, 0.1)) and state.phase == phase)
 
         console = open_console(ticket)
         try:
-            wait_for(lambda: has_window("Frozen"))
+            wait_until(lambda: has_window("Frozen"))
             command("start", "running")
             psutil.Process(console.pid).suspend()
             n_wanted = emulator.n_sent + 10 * RATE_HZ
-            wait_for(lambda: emulator.n_sent > n_wanted)
+            wait_until(lambda: emulator.n_sent > n_wanted)
             # The presenter's link is served in the same way, so words would go on too.
             command("pause", "paused")
         finally:
@@ -71,7 +71,7 @@ def test_the_manuals_command_opens_a_window_and_ctrl_c_leaves_nothing_behind():
     command = [sys.executable, "-m", "wordlock.app", "monitor", address]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            wait_for(lambda: has_window("emulator://"))
+            wait_until(lambda: has_window("emulator://"))
             children = psutil.Process(process.pid).children(recursive=True)
         finally:
             process.send_signal(signal.SIGINT)
