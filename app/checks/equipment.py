@@ -17,7 +17,7 @@ from ...hardware.triggers.probe import TEST_CODES, check_triggers
 from ..study.folder import Study
 from .findings import Finding, listed
 from .plan import Plan
-from .quick import check_disk
+from .quick import check_disk, check_joinable
 
 CONNECT_TIMEOUT_S = 15.0
 # A wrong rate or unit is reported after three windows. An emulator has neither.
@@ -82,11 +82,7 @@ def check_button_box(plan: Plan) -> Iterator[Finding]:
 def _check_without_amplifier(study: Study) -> Iterator[Finding]:
     triggers = study.settings.triggers
     if triggers.box == "none":
-        yield Finding(
-            "warning",
-            "Another program records the EEG, but no trigger box is set under [triggers], so "
-            "`wordlock import` will not be able to find the words in it.",
-        )
+        yield from check_joinable(study)
         return
     with closing(open_trigger_box(triggers)) as box:
         for code in TEST_CODES:

@@ -30,10 +30,20 @@ def quick_checks(study: "Study", schedule: Schedule, stream: StreamInfo | None =
         *check_language(study.settings, [schedule]),
         check_disk(study.recordings_dir, schedule.expected_s(), stream),
         *check_gaze(study, schedule),
+        *check_joinable(study),
     ]
     if problems := [finding.text for finding in findings if finding.level == "problem"]:
         raise StudyError("\n".join(problems))
     return [finding.text for finding in findings if finding.level == "warning"]
+
+
+def check_joinable(study: "Study") -> Iterator[Finding]:
+    if study.source is None and study.settings.triggers.box == "none":
+        yield Finding(
+            "warning",
+            "Another program records the EEG, but no trigger box is set under [triggers], so "
+            "`wordlock import` will not be able to find the words in it.",
+        )
 
 
 def check_gaze(study: "Study", schedule: Schedule) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """wordlock new"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,7 +23,13 @@ def command(
     from ..shell import quoted
     from ..study.templates import create_study
 
-    changes = {"title": folder.absolute().name, "materials": {"language": language.lower()}}
+    changes: dict[str, Any] = {
+        "title": folder.absolute().name,
+        "materials": {"language": language.lower()},
+    }
+    if language.lower() == "de":
+        # To a German reader J stands for Ja and F for Falsch, the reverse of the default keys.
+        changes["responses"] = {"yes_key": "j", "no_key": "f"}
     create_study(folder, template, changes)
     print(
         f"Made the study {folder}.\n"

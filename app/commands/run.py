@@ -37,6 +37,7 @@ def command(
     """Present the study and record one participant. An unfinished run continues."""
     from ..display import has_display
     from ..live.run import clear_earlier_run, conduct, tell
+    from ..shell import quoted
     from ..study.about import gather_about
     from ..study.enrolment import enrol
     from ..study.folder import open_study
@@ -68,6 +69,12 @@ def command(
     if state.n_answered:
         print(f"{state.n_correct} of {state.n_answered} answers were correct.")
     print(f"The recording is {path}." if path.exists() else "Nothing was recorded.")
+    if path.exists() and study.source is None:
+        print(
+            "It holds no EEG yet. Stop the other program's recording, and join its file with:\n"
+            f"  wordlock import {quoted(study.root)} FILE --participant "
+            f"{quoted(enrolment.participant)}{f' --session {session}' * (session > 1)}"
+        )
     if state.error:
         raise StudyError(state.error)
     if state.outcome == "finished":
