@@ -1,11 +1,11 @@
 """Which texts a participant reads, and in what order."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from ...hardware.ordering import natural_order
 from ...stimuli.materials import Text
 
 
@@ -66,8 +66,4 @@ def _versions_by_item(texts: Sequence[Text]) -> list[dict[str, list[str]]]:
 
 
 def _list_names(texts: Sequence[Text]) -> list[str]:
-    """In natural order: list 2 comes before list 10."""
-    return sorted(
-        {text.list for text in texts if text.list},
-        key=lambda name: [int(p) if p.isdecimal() else p for p in re.split(r"(\d+)", name)],
-    )
+    return sorted({text.list for text in texts if text.list}, key=natural_order)

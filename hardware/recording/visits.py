@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import HardwareError
+from ..ordering import natural_order
 from . import xdf
 from .index import Index, index_xdf
 from .log import LogEntry, is_ours, log_of, session_of, timed_texts
@@ -175,7 +176,7 @@ def _gather(folder: Path) -> tuple[list[Visit], dict[Path, str]]:
     heads: dict[tuple[str, int, str], list[tuple[Index, LogEntry]]] = defaultdict(list)
     unused: dict[Path, str] = {}
     seen: dict[tuple[object, ...], Path] = {}
-    for path in sorted(folder.rglob("[!.]*.xdf"), key=lambda path: _natural(path.stem)):
+    for path in sorted(folder.rglob("[!.]*.xdf"), key=lambda path: natural_order(path.stem)):
         try:
             index, entry = _head(path)
             fields = entry.fields
@@ -196,7 +197,9 @@ def _gather(folder: Path) -> tuple[list[Visit], dict[Path, str]]:
             else:
                 unused[path] = f"{path} is a copy of {seen[start].name}."
     visits = [Visit(*key, found[0][1].fields, _parts(found)) for key, found in heads.items()]
-    return sorted(visits, key=lambda v: (_natural(v.participant), v.session, v.purpose)), unused
+    return sorted(
+        visits, key=lambda v: (natural_order(v.participant), v.session, v.purpose)
+    ), unused
 
 
 def _key(fields: dict[str, Any]) -> tuple[str, int, str]:
@@ -232,11 +235,4 @@ def _parts(heads: list[tuple[Index, LogEntry]]) -> tuple[Part, ...]:
     ]
     # An import is complete in itself, should its run's own file be gone.
     parts += [Part(paths[0], True, tuple(paths)) for paths in imports.values()]
-    return tuple(sorted(parts, key=lambda part: _natural(part.path.name)))
-
-
-def _natural(name: str) -> list[tuple[int, str]]:
-    """Sorts part-2 before part-10."""
-    return [
-        (int(run), "") if run.isdecimal() else (-1, run) for run in re.findall(r"\d+|\D+", name)
-    ]
+    return tuple(sorted(parts, key=lambda part: natural_order(part.path.name)))
