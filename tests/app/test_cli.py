@@ -64,5 +64,5 @@ def test_a_closed_pipe_gets_no_message(monkeypatch, tmp_path):
     command = [sys.executable, "-m", "wordlock.app", "new", tmp_path / "study"]
     reading, writing = os.pipe()
     os.close(reading)
-    with open(writing, "wb") as pipe:
+    with os.fdopen(writing, "wb") as pipe:
         assert not subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE).stderr
