@@ -57,9 +57,11 @@ class BdfSamples:
             return values.T
         first = int(self.places[picks].min())
         n_bytes = int(self.places[picks].max()) - first + 3 * length
-        groups = [
-            (row, np.array(picks[row : row + _GROUP])) for row in range(0, len(picks), _GROUP)
-        ]
+        groups = []
+        for row in range(0, len(picks), _GROUP):
+            group = picks[row : row + _GROUP]
+            scaling = _column(self.gains[group]), _column(self.offsets[group])
+            groups.append((row, (self.places[group] - first) // 3, *scaling))
         with self.path.open("rb") as file:
             for record in range(start // length, -(-stop // length)):
                 low, high = max(start - record * length, 0), min(stop - record * length, length)
@@ -68,11 +70,16 @@ class BdfSamples:
                 file.seek(self.n_header_bytes + record * self.n_record_bytes + first - 1)
                 shape = ((n_bytes - 3 * length) // 3 + 1, high - low)
                 words = np.ndarray(shape, "<i4", file.read(n_bytes + 1), 3 * low, (3, 3))
-                for row, group in groups:
-                    counts = words[(self.places[group] - first) // 3]
+                for row, starts, gains, offsets in groups:
+                    counts = words[starts]
                     counts >>= 8
                     scaled = counts.astype(float)
-                    scaled *= self.gains[group, None]
-                    scaled += self.offsets[group, None]
+                    scaled *= gains
+                    scaled += offsets
                     values[row : row + _GROUP, at : at + high - low] = scaled
         return values.T
+
+
+def _column(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Channels mostly share one value, and NumPy applies a lone number three times as fast."""
+    return values[0] if (values == values[0]).all() else values[:, None]
