@@ -114,5 +114,8 @@ class Background:
             blinks_s.append(blinks_s[-1] + self._blink_rng.gamma(3, MEAN_BLINK_INTERVAL_S / 3))
         self._blinks_s = [blink_s for blink_s in blinks_s if blink_s > times_s[0] - reach_s]
         blinks_s = self.planned_blinks(times_s) if self.planned_blinks else self._blinks_s
-        distances = (times_s[:, None] - blinks_s) / BLINK_WIDTH_S
-        return np.exp(-0.5 * distances**2).sum(axis=1)
+        course = np.zeros(len(times_s))
+        for blink_s in blinks_s:
+            near = slice(*np.searchsorted(times_s, (blink_s - reach_s, blink_s + reach_s)))
+            course[near] += np.exp(-0.5 * ((times_s[near] - blink_s) / BLINK_WIDTH_S) ** 2)
+        return course
