@@ -133,7 +133,7 @@ class Corpus:
         own = self.words[PROPERTIES].to_numpy(np.float32)
         is_first = np.isin(np.arange(len(own)), self.starts)
         before = np.roll(np.hstack([own, self.first_pass()]), 1, axis=0) * ~is_first[:, None]
-        return np.column_stack([own, before, is_first, self.habit()])
+        return np.column_stack([own, before, is_first, self.habit()]).astype(np.float32)
 
     def word_mask(self, sentences: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.repeat(sentences, self.sizes)

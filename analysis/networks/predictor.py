@@ -28,7 +28,7 @@ DURATION_WEIGHT = 0.1
 HIDDEN = 32
 GAZE_SIZE = 16
 BATCH = 32
-RATES = dict.fromkeys(("lstm", "dense", "out"), 1e-2)
+RATES = {"lstm": 1e-2, "dense": 1e-2, "out": 1e-2}
 
 
 class FixationPredictor(nn.Module):
