@@ -8,6 +8,7 @@ any point has a corrected p below 0.05.
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -71,18 +72,33 @@ def reading_null(seed: int) -> Outcomes:
     over_time = rsa_test(shared, models, OVER_TIME, **held)
     cosines = class_cosines(shared, {"fact": words["fact"]}, WINDOW, **draws)
     effect = {"covariates": words["length"], "neighbours": 1, **draws}
+    ridge = partial(ridge_test, shared, models[0], OVER_TIME, baseline=words["length"], **draws)
     p = {
         "RSA over time": over_time.test.p,
         "RSA grid": rsa_test(shared, models, GRID, connected=False, **held).test.p,
         "RSA, fact words": rsa_test(shared, models, WINDOW, include=words["fact"], **held).test.p,
         "RSA searchlight": rsa_test(shared, models, SEARCHLIGHT, np.eye(4, k=1), **held).test.p,
-        "ridge": ridge_test(shared, models[0], OVER_TIME, baseline=words["length"], **draws).p,
+        "ridge": ridge().p,
+        "ridge, in runs of two texts": ridge(block_words=80).p,
+        "ridge, text by text": ridge(block_words=40).p,
         "surprisal": word_effect_test(shared, words["surprisal"], CHAIN, **effect).test.p,
         "fact words": word_effect_test(shared, words["fact"], CHAIN, **effect).test.p,
         **dict(zip("cosine " + cosines["measure"], cosines["p"], strict=True)),
         "t-test of published RSA": stats.ttest_1samp(np.ravel(plain), 0, alternative="greater")[1],
     }
     return _rejected(p) | {"mean RSA score": over_time.scores.mean()}
+
+
+def variants_null(seed: int) -> Outcomes:
+    study = word_studies.variant_study(seed)
+    shared, draws = study.shared(), {"n_permutations": N_PERMUTATIONS, "seed": seed}
+    p = {"ridge": ridge_test(shared, study.vectors, WINDOW, **draws).p}
+    for name, include in (("all words", None), ("targets", study.words["position"] == 4)):
+        options = {"include": include, **draws}
+        p[f"RSA, {name}"] = rsa_test(shared, [study.vectors], WINDOW, **options).test.p
+        effect = word_effect_test(shared, study.vectors[:, 0], CHAIN, **options)
+        p[f"property, {name}"] = effect.test.p
+    return _rejected(p)
 
 
 def reading_power(seed: int) -> Outcomes:
@@ -168,6 +184,7 @@ def summary(title: str, one_study: Callable[[int], Outcomes], n_studies: int) ->
 def main(n_studies: int, kinds: list[str]) -> None:
     if "reading" in kinds:
         summary("Reading, no effect", reading_null, n_studies)
+        summary("Reading of variants, no effect", variants_null, n_studies)
         summary("Reading, power by pattern size", reading_power, n_studies)
         summary("Reading, planted", reading_planted, n_studies // 4)
     if "names" in kinds:

@@ -81,3 +81,22 @@ def reading_study(
         kept = rng.random(n_words) > 0.08
         readers.append((eeg[kept].astype(np.float32), words.loc[kept, ["text_id", "position"]]))
     return ReadingStudy(words, vectors, readers)
+
+
+def variant_study(seed: int, n_readers: int = 20, n_items: int = 24) -> ReadingStudy:
+    """No effect, in sentences of nine words whose two variants differ only in the last two.
+
+    Each reader has one variant of each item. A word's own pattern is as strong as the noise.
+    """
+    rng, n_words = np.random.default_rng(seed), n_items * 2 * 9
+    texts, places = np.divmod(np.arange(n_words), 9)
+    items, variants = np.divmod(texts, 2)
+    words = pd.DataFrame({"text_id": texts, "position": places + 1, "item": items})
+    twins = np.arange(n_words) - 9 * variants * (places < 7)
+    vectors = rng.standard_normal((n_words, N_DIMS))[twins]
+    common = rng.standard_normal((n_words, N_CHANNELS, N_TIMES))[twins]
+    readers = []
+    for reader in range(n_readers):
+        own = variants == (items + reader) % 2
+        readers.append((common[own] + rng.standard_normal(common[own].shape), words[own]))
+    return ReadingStudy(words, vectors, readers)

@@ -5,14 +5,14 @@ the sum over pairs of weight × product of the two patterns. Shuffling the model
 the weights, and so every shuffle is a full refit at the price of one dot product.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ..errors import AnalysisError
 from ..stats.arrays import divide, orthonormal_basis, residuals
 from ..stats.patches import Patches
-from ..stats.shared_words import SharedWords
+from ..stats.shared_words import MAX_TEXT_WORDS, MIN_WORDS, Selection, SharedWords
 from ..stats.shuffles import shuffled_products
 from ..stats.tfce import TfceResult, tfce_shuffle_test
 from .ridge import FoldedRidge, grouped_folds
@@ -20,7 +20,6 @@ from .ridge import FoldedRidge, grouped_folds
 # The test's penalty may not depend on the EEG. This one suits a model that explains about 1%.
 TEST_PENALTY = 100.0
 BATCH_VALUES = 50_000_000
-MAX_WORDS = 10_000
 
 
 def ridge_test(
@@ -33,56 +32,82 @@ def ridge_test(
     baseline: Any = None,
     include: Any = None,
     n_folds: int = 5,
+    block_words: int = MAX_TEXT_WORDS,
     n_permutations: int = 1024,
     seed: int = 0,
 ) -> TfceResult:
     """Test whether `vectors` predict held-out words' EEG beyond `baseline`, in each patch.
 
-    `groups` (each word's item; by default its text) stay apart, as in `ridge_scores`.
+    `groups` (by default each word's item or text) stay apart, as in `ridge_scores`. A
+    regression is fitted for each run of texts of up to `block_words`, and their evidence is summed:
+    time grows with it, and so does power.
     """
     patches.check(study.epoch_shape)
     vectors, baseline = study.columns(vectors, "vectors"), study.columns(baseline, "baseline")
     chosen = study.select([vectors, baseline], include)
-    if len(chosen) > MAX_WORDS:
-        raise AnalysisError(f"The encoding test takes {MAX_WORDS:,} words, not {len(chosen):,}.")
     covariates = chosen.covariates(baseline)
     own_part = residuals(
         vectors[chosen.rows], orthonormal_basis(np.hstack([chosen.drift(slow=False), covariates]))
     )
-    groups = np.asarray(study.ids.get_level_values(0) if groups is None else groups)
-    folds = grouped_folds(groups[chosen.rows], n_folds)
+    groups = np.asarray(study.items if groups is None else groups)
+    orders = chosen.orders(n_permutations, seed)
+    whiteners = [reading.whiteners(patches.channel_sets) for reading in chosen.readings]
+    shuffled = np.zeros((n_permutations, len(patches)))
+    for span, block in chosen.blocks(block_words):
+        if len(block) >= MIN_WORDS:
+            weights = _weights(own_part[span], _folds(block, groups[block.rows], n_folds))
+            batches = _pattern_products(block, covariates[span], patches, whiteners)
+            own_orders = orders[:, span] - span.start
+            shuffled += np.hstack([shuffled_products(weights, own_orders, b) for b in batches])
+    return tfce_shuffle_test(shuffled.reshape(-1, *patches.shape), adjacency)
+
+
+def _folds(block: Selection, groups: np.ndarray, n_folds: int) -> np.ndarray:
+    if block.running and (groups == groups[0]).all():
+        # Cut by position, so that the variants of one text are cut alike.
+        places = block.positions - block.positions.min()
+        groups = places * n_folds // (places.max() + 1)
+    return grouped_folds(groups, n_folds)
+
+
+def _weights(vectors: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """(n_words, n_words): how much the two words of a pair count in each other's prediction."""
     order = np.argsort(folds, kind="stable")
-    hat = FoldedRidge(own_part[order], covariates[:, :0], folds[order]).hat(TEST_PENALTY)
+    hat = FoldedRidge(vectors[order], vectors[:, :0], folds[order]).hat(TEST_PENALTY)
     weights = np.empty_like(hat)
     weights[np.ix_(order, order)] = hat + hat.T
-    bases = [b.astype(np.float32) for b in chosen.bases(np.hstack([chosen.drift(), covariates]))]
+    return weights
+
+
+def _pattern_products(
+    block: Selection, covariates: np.ndarray, patches: Patches, whiteners: list[list[np.ndarray]]
+) -> Iterator[np.ndarray]:
+    """(n_patches, n_pairs), summed over readers, for a batch of patches at a time."""
+    bases = [b.astype(np.float32) for b in block.bases(np.hstack([block.drift(), covariates]))]
     readers = [
-        (reading, basis, reading.whiteners(patches.channel_sets))
-        for reading, basis in zip(chosen.readings, bases, strict=True)
+        (reading, basis, own)
+        for reading, basis, own in zip(block.readings, bases, whiteners, strict=True)
         if len(basis) > basis.shape[1]
     ]
-    upper = np.triu(np.ones(weights.shape, dtype=bool), 1)
+    upper = np.triu(np.ones((len(block), len(block)), dtype=bool), 1)
     # What the products would be for pure noise: removing covariates leaves them short of 0.
-    expected = np.zeros(weights.shape, np.float32)
+    expected = np.zeros(upper.shape, np.float32)
     for reading, basis, _ in readers:
         expected[np.ix_(reading.slots, reading.slots)] -= basis @ basis.T
-    orders, places = chosen.orders(n_permutations, seed), list(patches)
-    size = max(1, BATCH_VALUES // int(upper.sum()))
-    shuffled = []
+    places, size = list(patches), max(1, BATCH_VALUES // int(upper.sum()))
     for start in range(0, len(places), size):
         batch = places[start : start + size]
         pairs = np.empty((len(batch), upper.sum()), np.float32)
         for out, (window, number) in zip(pairs, batch, strict=True):
             products = -expected
-            for reading, basis, whiteners in readers:
-                pattern = reading.pattern(patches.channel_sets[number], window, whiteners[number])
+            for reading, basis, own in readers:
+                pattern = reading.pattern(patches.channel_sets[number], window, own[number])
                 pattern = residuals(pattern, basis)
-                whole = np.zeros((len(chosen), pattern.shape[1]), np.float32)
+                whole = np.zeros((len(block), pattern.shape[1]), np.float32)
                 degrees_of_freedom = len(basis) - basis.shape[1]
                 whole[reading.slots] = divide(
                     pattern, np.sqrt((pattern**2).sum() / degrees_of_freedom)
                 )
                 products += whole @ np.ascontiguousarray(whole.T)
             out[:] = products[upper]
-        shuffled.append(shuffled_products(weights, orders, pairs))
-    return tfce_shuffle_test(np.hstack(shuffled).reshape(-1, *patches.shape), adjacency)
+        yield pairs

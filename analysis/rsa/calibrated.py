@@ -16,7 +16,7 @@ from scipy.spatial.distance import squareform
 
 from ..stats.arrays import divide, orthonormal_basis, residuals, standard_columns
 from ..stats.patches import Patches
-from ..stats.shared_words import Selection, SharedWords
+from ..stats.shared_words import MAX_TEXT_WORDS, Selection, SharedWords
 from ..stats.shuffles import shuffled_products
 from ..stats.tfce import TfceResult, tfce_shuffle_test
 from .ranks import check_size, pair_ranks
@@ -47,7 +47,7 @@ def rsa_test(
     nuisance: Any = None,
     include: Any = None,
     connected: bool = True,
-    block_words: int = 1200,
+    block_words: int = MAX_TEXT_WORDS,
     n_permutations: int = 1024,
     seed: int = 0,
 ) -> RsaResult:

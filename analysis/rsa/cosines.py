@@ -1,5 +1,6 @@
 """The Factuality paper's cosines between and within two classes of words, beside their null."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,20 @@ def class_cosines(
 
 
 def _cosines(patterns: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(3, n_labellings), from the products of the patterns, so that each labelling is cheap."""
+    """(3, n_labellings). Summing over pairs is the quicker way only while words are few."""
     patterns = (patterns / (np.abs(patterns).max() or 1)).astype(np.float32, copy=False)
     inside = labels.astype(np.float32)
-    products = patterns @ patterns.T
-    within, across, outside = _block_sums(products, inside)
+    if patterns.shape[1] < len(patterns):
+        sums = partial(_sums_by_centroids, patterns, inside)
+    else:
+        sums = partial(_sums_by_pairs, patterns @ patterns.T, inside)
+    within, across, outside = sums(np.ones(len(patterns), np.float32))
     between = divide(across, np.sqrt(np.maximum(within * outside, 0)))
-    norms = np.sqrt(np.diag(products))
-    cosines = divide(products, np.outer(norms, norms))
-    np.fill_diagonal(cosines, 0)
-    within, _, outside = _block_sums(cosines, inside)
+    norms = np.linalg.norm(patterns, axis=1)
+    within, _, outside = sums(divide(np.ones_like(norms), norms))
+    # A word's cosine with itself is no pair.
+    within -= labels[:, norms > 0].sum(axis=1)
+    outside -= (~labels[:, norms > 0]).sum(axis=1)
     n_inside = labels.sum(axis=1)
     n_outside = labels.shape[1] - n_inside
     return np.array(
@@ -76,12 +81,26 @@ def _cosines(patterns: np.ndarray, labels: np.ndarray) -> np.ndarray:
     )
 
 
-def _block_sums(matrix: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Sums of `matrix` within the class, between it and the rest, and within the rest."""
+def _sums_by_pairs(
+    products: np.ndarray, inside: np.ndarray, scales: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Products of the scaled patterns, summed within the class, across, and within the rest."""
+    matrix = products * np.outer(scales, scales)
     within = np.einsum("ij,ij->i", inside @ matrix, inside, dtype=np.float64)
     row_sums = matrix.sum(axis=1, dtype=np.float64)
     across = inside @ row_sums - within
     return within, across, row_sums.sum() - 2 * across - within
+
+
+def _sums_by_centroids(
+    patterns: np.ndarray, inside: np.ndarray, scales: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The same sums, in time that grows with the words and not with their pairs."""
+    scaled = patterns * scales[:, None]
+    own = inside @ scaled
+    rest = scaled.sum(axis=0, dtype=np.float64).astype(np.float32) - own
+    pairs = (own, own), (own, rest), (rest, rest)
+    return tuple(np.einsum("ij,ij->i", *pair, dtype=np.float64) for pair in pairs)
 
 
 def _against_null(values: np.ndarray) -> dict[str, float]:

@@ -15,7 +15,7 @@ from scipy import linalg
 
 from ..errors import AnalysisError
 from .arrays import epoch_array, orthonormal_basis, standard_columns
-from .shuffles import joint_orders, rotated_orders
+from .shuffles import grouped_orders, rotated_orders
 
 WORD_ID = ["text_id", "position"]
 MIN_WORDS = 8
@@ -71,6 +71,8 @@ class Selection:
     texts: np.ndarray
     """The number of each one's text, counting up. Words that do not run on count as one text."""
     positions: np.ndarray
+    items: np.ndarray
+    """The number of each one's item. Variants of an item share words, so they move together."""
     running: bool
     """False where texts give a word or two each, such as target words: these shuffle freely."""
     readings: tuple[Reading, ...]
@@ -80,8 +82,12 @@ class Selection:
 
     def orders(self, n_permutations: int, seed: int) -> np.ndarray:
         if not self.running:
-            return joint_orders([range(len(self))], [self.texts.tolist()], n_permutations, seed)[0]
-        return rotated_orders(np.bincount(self.texts), n_permutations, seed)
+            return grouped_orders(self.items, self.texts, n_permutations, seed)
+        _, starts, sizes = np.unique(self.texts, return_index=True, return_counts=True)
+        # The stretches of one long text are no variants of each other.
+        stretches = pd.Series(self.positions[starts] // (MAX_TEXT_WORDS // 2))
+        items = stretches.groupby([self.items[starts], stretches]).ngroup().to_numpy()
+        return rotated_orders(sizes, items, n_permutations, seed)
 
     def drift(self, slow: bool = True) -> np.ndarray:
         """(n_words, n_columns): each text's mean and, if `slow`, its slow waves."""
@@ -121,9 +127,8 @@ class Selection:
             slots = reading.slots[inside] - span.start
             readings.append(Reading(reading.eeg, reading.epochs[inside], slots))
         texts = self.texts[span] - self.texts[span.start]
-        return Selection(
-            self.rows[span], texts, self.positions[span], self.running, tuple(readings)
-        )
+        rows, positions, items = self.rows[span], self.positions[span], self.items[span]
+        return Selection(rows, texts, positions, items, self.running, tuple(readings))
 
 
 class SharedWords:
@@ -131,13 +136,15 @@ class SharedWords:
 
     `eeg` is (n_epochs, n_channels, n_times), and `ids` gives each epoch's `text_id` and `position`.
     Readers may lack words, and a word that one reader saw twice is averaged. Values given to the
-    tests (vectors, predictors, masks) have one row for each row of `words`.
+    tests (vectors, predictors, masks) have one row for each row of `words`. If texts are variants
+    of one another, an `item` column in `words` must say so.
     """
 
     def __init__(self, words: pd.DataFrame, readers: Sequence[Any]) -> None:
         self.ids = _word_ids(words, "The word table")
         if self.ids.has_duplicates:
             raise AnalysisError(f"The word table lists {self.ids[self.ids.duplicated()][0]} twice.")
+        self.items = _item_numbers(words)
         self._readers = [self._join(reader, number) for number, reader in enumerate(readers, 1)]
         shapes = {eeg.shape[1:] for eeg, _ in self._readers}
         if len(shapes) != 1:
@@ -200,7 +207,7 @@ class SharedWords:
             _, slots, epochs = np.intersect1d(rows, own_rows, return_indices=True)
             order = np.argsort(slots)
             readings.append(Reading(eeg, epochs[order], slots[order]))
-        return Selection(rows, numbers, positions[rows], running, tuple(readings))
+        return Selection(rows, numbers, positions[rows], self.items[rows], running, tuple(readings))
 
 
 def _stretches(texts: np.ndarray) -> np.ndarray:
@@ -211,6 +218,16 @@ def _stretches(texts: np.ndarray) -> np.ndarray:
     n_parts = -(-sizes // MAX_TEXT_WORDS)
     parts = (np.arange(len(texts)) - starts[numbers]) * n_parts[numbers] // sizes[numbers]
     return (np.cumsum(n_parts) - n_parts)[numbers] + parts
+
+
+def _item_numbers(words: pd.DataFrame) -> np.ndarray:
+    """A text with no item is its own. A text's first word speaks for it."""
+    texts = pd.factorize(words["text_id"].astype(str))[0]
+    if "item" not in words:
+        return texts
+    items = pd.factorize(words["item"].mask(words["item"].eq("")))[0]
+    items = items[np.unique(texts, return_index=True)[1]][texts]
+    return np.where(items < 0, len(words) + texts, items)
 
 
 def _word_ids(frame: Any, owner: str) -> pd.MultiIndex:

@@ -31,16 +31,39 @@ def free_orders(n_items: int, n_permutations: int, seed: int | np.random.Generat
     return orders
 
 
-def rotated_orders(text_sizes: np.ndarray, n_permutations: int, seed: int) -> np.ndarray:
-    """(n_permutations, n_words): each text turns like a ring, so neighbours stay neighbours."""
+def rotated_orders(
+    text_sizes: np.ndarray, items: np.ndarray, n_permutations: int, seed: int
+) -> np.ndarray:
+    """(n_permutations, n_words): each text turns like a ring, so neighbours stay neighbours.
+
+    Texts with the same number in `items` turn by the same angle.
+    """
     check_count(n_permutations)
-    shifts = np.random.default_rng(seed).integers(
-        text_sizes, size=(n_permutations, len(text_sizes))
-    )
+    turns = np.random.default_rng(seed).random((n_permutations, items.max() + 1))
+    shifts = (turns[:, items] * text_sizes).astype(int)
     shifts[0] = 0
     texts = np.repeat(np.arange(len(text_sizes)), text_sizes)
     starts = (np.cumsum(text_sizes) - text_sizes)[texts]
     return starts + (np.arange(len(texts)) - starts + shifts[:, texts]) % text_sizes[texts]
+
+
+def grouped_orders(
+    groups: np.ndarray, cells: np.ndarray, n_permutations: int, seed: int
+) -> np.ndarray:
+    """(n_permutations, n_items): groups of one size and cell trade places, and are mixed within."""
+    members: dict[tuple[int, int], list[int]] = {}
+    for index, key in enumerate(zip(cells, groups, strict=True)):
+        members.setdefault(key, []).append(index)
+    alike: dict[tuple[int, int], list[list[int]]] = {}
+    for (cell, _), own in members.items():
+        alike.setdefault((cell, len(own)), []).append(own)
+    check_count(n_permutations)
+    rng, orders = np.random.default_rng(seed), np.empty((n_permutations, len(groups)), int)
+    for places in map(np.array, alike.values()):
+        moved = places[free_orders(len(places), n_permutations, rng)]
+        moved[1:] = rng.permuted(moved[1:], axis=2)
+        orders[:, places] = moved
+    return orders
 
 
 def joint_orders(

@@ -197,9 +197,8 @@ def _gather(folder: Path) -> tuple[list[Visit], dict[Path, str]]:
             else:
                 unused[path] = f"{path} is a copy of {seen[start].name}."
     visits = [Visit(*key, found[0][1].fields, _parts(found)) for key, found in heads.items()]
-    return sorted(
-        visits, key=lambda v: (natural_order(v.participant), v.session, v.purpose)
-    ), unused
+    visits.sort(key=lambda v: (natural_order(v.participant), v.session, v.purpose))
+    return visits, unused
 
 
 def _key(fields: dict[str, Any]) -> tuple[str, int, str]:

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import squareform
 
-from benchmarks.word_studies import CHAIN, N_CHANNELS, TIMES_S, reading_study
+from benchmarks.word_studies import CHAIN, N_CHANNELS, TIMES_S, reading_study, variant_study
 from wordlock.analysis import (
     AnalysisError,
     Patches,
@@ -54,12 +54,46 @@ def test_rsa_finds_the_planted_model_at_the_planted_time(planted):
     assert 0 < result.scores[:, 0, 3].mean() < upper
 
 
-def test_ridge_finds_the_planted_time(planted):
-    length = planted.words["length"]
-    result = ridge_test(planted.shared(), planted.vectors, OVER_TIME, baseline=length, **DRAWS)
+@pytest.mark.parametrize("block_words", [80, 1200])
+def test_ridge_finds_the_planted_time(planted, block_words):
+    options = {"baseline": planted.words["length"], "block_words": block_words, **DRAWS}
+    result = ridge_test(planted.shared(), planted.vectors, OVER_TIME, **options)
     # Enhancement can lend significance to the point beside an effect.
     assert {3, 4} <= set(np.flatnonzero(result.p < 0.01)) <= {2, 3, 4, 5}
     assert result.tfce.argmax() in (3, 4)
+
+
+def test_ridge_takes_a_long_corpus_of_which_each_reader_had_half():
+    rng = np.random.default_rng(0)
+    texts, places = np.divmod(np.arange(10_400), 200)
+    words = pd.DataFrame({"text_id": texts, "position": places + 1})
+    vectors, eeg = rng.standard_normal((10_400, 4)), rng.standard_normal((10_400, 3, 2))
+    eeg[..., 1] += 0.1 * vectors[:, :3]
+    shared = SharedWords(words, [(eeg[half], words[half]) for half in (texts < 26, texts >= 26)])
+    result = ridge_test(shared, vectors, Patches.over_time(np.arange(2), 3), **DRAWS)
+    assert (result.p[:, 0] < 0.01).tolist() == [False, True]
+
+
+def test_ridge_does_not_learn_a_word_from_its_twin_in_another_variant():
+    words = pd.DataFrame({"text_id": np.arange(200) // 100, "position": np.arange(200) % 100 + 1})
+    z = []
+    for rng in map(np.random.default_rng, range(10)):
+        vectors = np.tile(rng.standard_normal((100, 50)), (2, 1))
+        readers = [(np.tile(rng.standard_normal((100, 8, 1)), (2, 1, 1)), words)]
+        studies = SharedWords(words, readers), SharedWords(words.assign(item="a"), readers)
+        z.append([ridge_test(s, vectors, Patches.over_time(np.arange(1), 8)).t for s in studies])
+    as_strangers, as_variants = np.mean(z, axis=0).ravel()
+    assert as_strangers > 5
+    assert abs(as_variants) < 1
+
+
+@pytest.mark.parametrize("target", [None, 4])
+def test_words_that_variants_share_do_not_count_twice(target):
+    z = []
+    for study in (variant_study(seed, n_readers=10) for seed in range(5)):
+        include = study.words["position"] == target if target else None
+        z.append(word_effect_test(study.shared(), study.vectors[:, 0], include=include).test.t)
+    assert np.std(z) == pytest.approx(1, abs=0.1)
 
 
 def test_a_word_effect_has_the_planted_size_time_and_place(planted):

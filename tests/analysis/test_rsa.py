@@ -173,8 +173,9 @@ def cosines_of(eeg, facts):
     return table.set_index("measure")
 
 
-def test_class_cosines_follow_the_papers_equations(rng):
-    eeg, facts = rng.standard_normal((30, 3, 8)) + 0.3, np.arange(30) % 3 == 0
+@pytest.mark.parametrize("n_times", [8, 12])
+def test_class_cosines_follow_the_papers_equations(rng, n_times):
+    eeg, facts = rng.standard_normal((30, 3, n_times)) + 0.3, np.arange(30) % 3 == 0
     flat = eeg.reshape(30, -1)
     within = [
         np.mean([1 - cosine(a, b) for a, b in combinations(flat[mask], 2)])

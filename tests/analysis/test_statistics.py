@@ -118,7 +118,7 @@ def test_shared_items_move_alike_and_stay_in_their_cells():
 
 
 def test_texts_turn_like_rings():
-    orders = rotated_orders(np.array([5, 3]), 50, 0)
+    orders = rotated_orders(np.array([5, 3]), np.arange(2), 50, 0)
     assert (np.diff(orders[:, :5]) % 5 == 1).all()
     assert (orders[:, 5:] >= 5).all()
     assert len(np.unique(orders, axis=0)) > 10
