@@ -33,14 +33,14 @@ SHARED = "skip first_fixation_duration single_fixation_duration first_pass go_pa
 
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        yield _measures_row(_write_trials(Path(folder, "reader.asc")))
+        yield _measures_row(write_trials(Path(folder, "reader.asc")))
     yield _bands_row()
 
 
-def _write_trials(path: Path) -> Path:
+def write_trials(path: Path, n_trials: int = N_TRIALS) -> Path:
     rng, lines, time_ms = np.random.default_rng(0), [], 1000.0
     n_words = len(" ".join(LINES).split())
-    for number in range(1, N_TRIALS + 1):
+    for number in range(1, n_trials + 1):
         positions = 1 + np.cumsum(rng.choice([-1, 0, 1, 2], 40, p=[0.08, 0.12, 0.55, 0.25]))
         looks = [(at, rng.integers(120, 350)) for at in positions if 1 <= at <= n_words]
         own, end_ms = asc_trial(f"E1I{number}D0", "\n".join(LINES), time_ms, looks)

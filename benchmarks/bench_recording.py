@@ -11,7 +11,6 @@ clock with drift and jitter. To save time, one in 100 of its 135,000 frames is d
 import json
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,7 +31,7 @@ from wordlock.hardware.recording.writer import Recorder
 from wordlock.hardware.sources.beats_wire import beats_stream, decode_packet, take_frame
 from wordlock.hardware.stream import Block, Channel, StreamInfo
 
-from .harness import Row, best_time_s, speed_row
+from .harness import Row, best_time_s, command_cost, speed_row
 
 RATE_HZ, PACKET, CHUNK = 2048, 16, 80
 NAMES = [*biosemi_labels(128), *(f"EX{number}" for number in range(1, 9))]
@@ -105,19 +104,10 @@ def _bdf_reading(path: Path) -> Row:
 
 
 def _audit(path: Path) -> Row:
-    command = [sys.executable, "-m", "wordlock.app", "inspect", str(path), "--json"]
-    with psutil.Popen(command, stdout=subprocess.PIPE) as child:
-        peak_bytes, cpu_s, output = 0, 0.0, []
-        reader = threading.Thread(target=lambda: output.append(child.stdout.read()))
-        reader.start()
-        while reader.is_alive():
-            peak_bytes = max(peak_bytes, child.memory_info().rss)
-            cpu_s = sum(child.cpu_times()[:2])
-            reader.join(0.01)
-    report = json.loads(output[0])
+    cost = command_cost("inspect", path, "--json")
+    report = json.loads(cost.output)
     assert report["n_samples"] == 3600 * RATE_HZ and not report["gaps"]
-    ours = f"{peak_bytes / 1e9:.2f} GB, {cpu_s:.0f} s of CPU"
-    return Row("Audit an hour of 137 channels at 2048 Hz", ours, "", "1 GB", peak_bytes < 1e9)
+    return Row("Audit an hour of 137 channels at 2048 Hz", str(cost), "", "1 GB", cost.peak_gb < 1)
 
 
 def _day_of_beats(path: Path) -> Row:

@@ -6,13 +6,9 @@ entries that are already looked up. It reads every tenth story under every 13th 
 time is scaled up. Growth is measured on the stories joined into one text, read with decay.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from itertools import product
-from pathlib import Path
 
 from wordlock.stimuli.sampling import draw_sample
 from wordlock.stimuli.topics.experiment import CAPACITIES, DECAYS_WORDS
@@ -22,7 +18,7 @@ from wordlock.stimuli.topics.memory import Lexicon
 from wordlock.stimuli.topics.reuters import read_reuters
 from wordlock.stimuli.topics.tokens import content_words
 
-from .harness import Row, best_time_s
+from .harness import Row, best_time_s, command_cost, public_data
 
 N_STORIES = 246
 
@@ -48,14 +44,11 @@ def read_plainly(
 
 
 def run() -> Iterable[Row]:
-    folder = Path(os.environ.get("WORDLOCK_TEST_DATA", "")) / "reuters"
-    if not folder.is_dir():
-        print("ReAD is left out: WORDLOCK_TEST_DATA has no folder reuters.", file=sys.stderr)
+    if not (folder := public_data("reuters")):
         return
     stories = read_reuters(folder)
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "wordlock.app", "topics", str(folder), "--sweep", out]
-        ours_s = best_time_s(lambda: subprocess.run(command, check=True, capture_output=True), 1)
+        ours_s = command_cost("topics", folder, "--sweep", out).wall_s
     texts = [content_words(story.text) for story in draw_sample(stories, N_STORIES, seed=0)]
     settings = list(product(CAPACITIES, DECAYS_WORDS))
     some = list(product(texts[::10], settings[6::13]))
