@@ -55,7 +55,8 @@ def ridge_test(
     shuffled = np.zeros((n_permutations, len(patches)))
     for span, block in chosen.blocks(block_words):
         if len(block) >= MIN_WORDS:
-            weights = _weights(own_part[span], _folds(block, groups[block.rows], n_folds))
+            folds = _folds(block, groups[block.rows], n_folds)
+            weights = _weights(_apart(own_part[span], block, covariates[span], folds), folds)
             batches = _pattern_products(block, covariates[span], patches, whiteners)
             own_orders = orders[:, span] - span.start
             shuffled += np.hstack([shuffled_products(weights, own_orders, b) for b in batches])
@@ -68,6 +69,24 @@ def _folds(block: Selection, groups: np.ndarray, n_folds: int) -> np.ndarray:
         places = block.positions - block.positions.min()
         groups = places * n_folds // (places.max() + 1)
     return grouped_folds(groups, n_folds)
+
+
+def _apart(
+    vectors: np.ndarray, block: Selection, covariates: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """`vectors` without the covariates in each fold.
+
+    Removing covariates from all words at once leaves the folds slightly opposed. That happens to
+    drifting EEG as well, and the two would pass for a prediction.
+    """
+    if not block.running:
+        return vectors
+    removed = residuals(covariates, orthonormal_basis(block.drift()))
+    vectors = vectors.copy()
+    for fold in np.unique(folds):
+        own = folds == fold
+        vectors[own] = residuals(vectors[own], orthonormal_basis(removed[own]))
+    return vectors
 
 
 def _weights(vectors: np.ndarray, folds: np.ndarray) -> np.ndarray:

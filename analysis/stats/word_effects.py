@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..errors import AnalysisError
-from .arrays import ROUNDING, orthonormal_basis, residuals, unit_rows
-from .shared_words import SharedWords
+from .arrays import ROUNDING, divide, orthonormal_basis, residuals
+from .shared_words import Selection, SharedWords
 from .tfce import TfceResult, tfce_shuffle_test
 
 
@@ -76,9 +77,28 @@ def word_effect_maps(
             # Scaled so that one noisy reader does not decide for the group.
             total[reading.slots] += eeg / (eeg.std() or 1)
     shuffled = residuals(own_part[chosen.orders(n_permutations, seed)].T, basis).T
-    maps = unit_rows(shuffled, centre=False).astype(np.float32) @ total
+    spreads = _spreads(shuffled, total, chosen)
+    maps = divide(shuffled, spreads[:, None]).astype(np.float32) @ total
     maps, slopes = (a.reshape(-1, n_channels, n_times).transpose(0, 2, 1) for a in (maps, slopes))
     return slopes, maps, len(chosen)
+
+
+def _spreads(predictors: np.ndarray, eeg: np.ndarray, chosen: Selection) -> np.ndarray:
+    """For each order, how far `predictors @ eeg` strays by chance, relative to one word's EEG.
+
+    The variants of an item often have one word in the same place, and so much the same EEG there.
+    The true order lines such twins up with their values better than any shuffle does.
+    """
+    places = pd.MultiIndex.from_arrays([chosen.items, chosen.positions]).factorize()[0]
+    members = sparse.csr_array((np.ones(len(places), np.float32), (places, range(len(places)))))
+    sizes, squares = np.bincount(places), np.einsum("ij,ij->i", eeg, eeg, dtype=np.float64)
+    own, sums = members @ squares, members @ eeg
+    shared = divide(
+        np.einsum("ij,ij->i", sums, sums, dtype=np.float64) - own, sizes * (sizes - 1.0)
+    )
+    variances = shared @ (members @ predictors.T) ** 2
+    variances += (own / sizes - shared)[places] @ predictors.T**2
+    return np.sqrt(np.maximum(variances, 0) / (squares.mean() or 1))
 
 
 def _neighbour_values(ids: pd.MultiIndex, values: np.ndarray, reach: int) -> list[np.ndarray]:
