@@ -16,10 +16,10 @@ from ..waiting import PATIENCE_S, wait_until
 TEXTS = "id,text\nfirst,Seven wombats quietly juggled marmalade.\nsecond,I fixed my bicycle\n"
 
 
-def small_study(root, **reading):
+def small_study(root, source="emulator://beats?channels=8&packet=10", **reading):
     """Two short texts, and no language model."""
     changes = {
-        "amplifier": {"source": "emulator://beats?channels=8&packet=10"},
+        "amplifier": {"source": source},
         "models": {"surprisal": "", "vectors": ["none.vec"]},
         "materials": {"questions": "", "practice": ""},
         "wording": {"reading_instructions": "", "rest": ""},
