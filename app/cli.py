@@ -38,6 +38,8 @@ def build_cli() -> typer.Typer:
 
 def main() -> None:
     print_in_utf8()
+    # PyTorch's threads spin while they wait, which takes ten times as long on a busy computer.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         build_cli()(prog_name="wordlock")
     except USER_ERRORS as error:

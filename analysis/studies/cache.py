@@ -21,6 +21,7 @@ import joblib
 
 from ...stimuli.atomic import replacing, write_atomically
 from ...stimuli.cache import cache_dir, digest, file_stamp
+from ..threads import one_thread
 
 T = TypeVar("T")
 
@@ -77,7 +78,8 @@ class StepCache:
                     return pickle.load(file)
         # An interrupted step must not leave the old entry vouching for half-written outputs.
         path.unlink(missing_ok=True)
-        result = compute()
+        with one_thread():
+            result = compute()
         with replacing(path) as file:
             file.seek(2 * DIGEST_BYTES)
             pickle.dump(result, file, protocol=5)

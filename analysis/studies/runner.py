@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import mne
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ...hardware.errors import HardwareError
 from ...stimuli.errors import StimulusError
 from ..errors import AnalysisError
+from ..threads import one_thread
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -61,7 +61,7 @@ class Runner:
 def _attempt(work: Callable[[Any], Any], task: object) -> Any:
     try:
         # One thread gives the same rounding, and so the same numbers, wherever the work runs.
-        with mne.use_log_level("ERROR"), threadpool_limits(1):
+        with mne.use_log_level("ERROR"), one_thread():
             return work(task)
     except (AnalysisError, HardwareError, StimulusError, OSError) as error:
         return Failure(str(error))

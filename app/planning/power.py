@@ -14,6 +14,7 @@ from ...analysis.report.builder import Report
 from ...analysis.report.curves import legend_above, panel_grid
 from ...analysis.report.style import MUTED, colour
 from ...analysis.stats.power import N_STUDIES, Pool, power_curve
+from ...analysis.threads import one_thread
 from ..errors import StudyError
 from ..study.folder import Study
 from .questions import Effects, Question, questions
@@ -30,7 +31,8 @@ def plan_power(
     study: Study, effects: Effects, max_participants: int, spread: float, seed: int
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row for each test and group size, and the reasons why any test could not be planned."""
-    pools, problems = simulate_pools(SimulatedLab(study, seed), effects, spread)
+    with one_thread():
+        pools, problems = simulate_pools(SimulatedLab(study, seed), effects, spread)
     if not pools:
         raise StudyError(" ".join(["No test can be planned for this study.", *problems]))
     sizes = sorted(
