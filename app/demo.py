@@ -15,7 +15,7 @@ SETTINGS = {
     "title": "Wordlock demo (simulated EEG)",
     "amplifier": {"source": "emulator://beats?packet=10"},
     "display": {"fullscreen": False},
-    "reading": {"word_ms": 200, "fixation_ms": 500, "after_text_ms": 600, "practice": False},
+    "reading": {"word_ms": 400, "fixation_ms": 500, "after_text_ms": 600, "practice": False},
     "models": {"surprisal": MODEL, "vectors": [MODEL]},
     "cleaning": {"epoch_ms": [-200, 800]},
     "analysis": {
