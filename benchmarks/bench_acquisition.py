@@ -7,7 +7,7 @@ band-pass and notch, and records nothing. Its cost grows with its buffer, so the
 against a small one of 2 s; one of 10 s, which is what our chain keeps, is shown too. A second row
 adds all else that the online thread does (electrode quality, blinks), on ActiView's bytes. Each
 runs in a fresh process; the figure is all its threads' CPU time over wall time, for 5 s after 2 s
-of warming up.
+of warming up. That varies from run to run, so the first row is the median of seven rounds in turn.
 
 Loss: the ActiView emulator sends 265 channels at 16,384 Hz for 7 s, in real time, and the file
 is compared with what was sent, count for count.
@@ -44,6 +44,7 @@ from wordlock.hardware.stream import StreamInfo
 from .harness import Row
 
 WARM_UP_S, MEASURED_S = 2, 5
+N_ROUNDS = 7
 USUAL, LARGEST = Layout(), Layout(256, rate=16384)
 PACKET_SAMPLES = 16
 MAINS_HZ = 50
@@ -187,11 +188,13 @@ def largest_row() -> Row:
 
 def run() -> Iterable[Row]:
     with sending(send_lsl, USUAL) as (address, _):
-        ours, peer = (in_fresh_process(m, address) for m in (filtering_share, mne_lsl_share))
+        sides = filtering_share, mne_lsl_share
+        rounds = np.array([[in_fresh_process(s, address) for s in sides] for _ in range(N_ROUNDS)])
         peer_with_history = in_fresh_process(mne_lsl_share, address, HISTORY_S)
+    (ours, peer), ratios = np.median(rounds, axis=0), rounds[:, 1] / rounds[:, 0]
     yield Row(
         "Record and filter 137 channels at 2048 Hz",
-        f"{ours:.1%} of a core ({peer / ours:.1f}×)",
+        f"{ours:.1%} of a core ({peer / ours:.1f}×; rounds {min(ratios):.1f}–{max(ratios):.1f}×)",
         f"MNE-LSL {peer:.1%} ({peer_with_history:.1%} keeping {HISTORY_S:g} s as we do)",
         "5%, 2×",
         ours <= min(0.05, peer / 2),
