@@ -71,7 +71,8 @@ def test_the_manuals_command_opens_a_window_and_ctrl_c_leaves_nothing_behind():
     command = [sys.executable, "-m", "wordlock.app", "monitor", address]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            wait_until(lambda: has_window("emulator://"))
+            wait_until(lambda: has_window("emulator://") or process.poll() is not None)
+            assert process.poll() is None, process.communicate()[1]
             children = psutil.Process(process.pid).children(recursive=True)
         finally:
             process.send_signal(signal.SIGINT)

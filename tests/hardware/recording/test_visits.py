@@ -63,7 +63,7 @@ def test_ids_that_share_a_folder_sessions_and_pilots_stay_apart(tmp_path):
     record(tmp_path, "9", session=2)
     record(tmp_path, "9", purpose="pilot")
     keys = [(v.participant, v.session, v.purpose, len(v.paths)) for v in find_visits(tmp_path)]
-    assert [key[0] for key in keys] == ["a/b", "a?b", "9", "9", "9", "10"]
+    assert [key[0] for key in keys] == ["9", "9", "9", "10", "a/b", "a?b"]
     assert {key[3] for key in keys} == {1}
     assert find_visit(tmp_path, "sub-9", 1).purpose == "real"
 
