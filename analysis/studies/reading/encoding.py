@@ -30,8 +30,8 @@ def add_encoding(report: Report, group: Group) -> list[str]:
     patches = Patches.over_time(group.tested_ms / 1000, len(group.channels), TIME_WINDOW_S)
 
     def compute() -> TfceResult:
-        held = {"groups": plan.words["item"], "baseline": plan.held(plan.nuisance)}
-        return ridge_test(group.shared(group.tested), vectors, patches, **held, **group.shuffles)
+        shared, held = group.shared(group.tested), plan.held(plan.nuisance)
+        return ridge_test(shared, vectors, patches, baseline=held, **group.shuffles)
 
     test = group.step("encoding", (vectors, plan.nuisance), compute)
     p = test.p[:, 0]
